@@ -1,0 +1,4 @@
+/* Closes the target attribute that an instruction set's header opened. */
+#ifdef V_ATTRIBUTE_PUSHED
+#pragma clang attribute pop
+#endif

@@ -1,0 +1,1 @@
+"""Annotating genomes: CpG islands and genes."""

@@ -1,0 +1,1 @@
+"""The top-level functions: where a path becomes an object."""

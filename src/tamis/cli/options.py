@@ -1,0 +1,18 @@
+"""Options that many commands share."""
+
+import click
+
+cpu_option = click.option(
+    "--cpu",
+    "threads",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Threads; 0 and 1 both mean one.  [default: all available CPUs]",
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    default="-",
+    metavar="FILE",
+    help="Write here instead of standard output; .gz, .bz2, .xz and .zst compress.",
+)

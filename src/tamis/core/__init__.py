@@ -1,0 +1,1 @@
+"""Alphabets, packed sequences, alignments, errors, threads and the instruction set."""

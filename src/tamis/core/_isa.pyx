@@ -1,0 +1,27 @@
+"""The choice of instruction set: the best the processor has, unless TAMIS_ISA names another."""
+
+import os
+
+from tamis.core.errors import InputError
+
+# In the order of `enum isa`.
+NAMES = ("portable", "neon", "sse4.1", "avx2", "avx512")
+cdef tuple SUPPORTED = tuple([name for isa, name in enumerate(NAMES) if isa_supported(isa)])
+
+
+def supported_instruction_sets():
+    """The instruction sets that this machine runs, best first."""
+    return SUPPORTED[::-1]
+
+
+def instruction_set():
+    """The name of the instruction set that the kernels use."""
+    return NAMES[active_isa()]
+
+
+cdef int active_isa() except -1:
+    name = os.environ.get("TAMIS_ISA", "").lower().replace("sse41", "sse4.1")
+    if name and name not in SUPPORTED:
+        choices = ", ".join(SUPPORTED)
+        raise InputError(f"TAMIS_ISA={name} is not available on this machine: choose {choices}")
+    return NAMES.index(name or SUPPORTED[len(SUPPORTED) - 1])

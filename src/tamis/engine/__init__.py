@@ -1,0 +1,1 @@
+"""The search engine: filters, domain definition, statistics and hits."""

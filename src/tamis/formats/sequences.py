@@ -1,0 +1,113 @@
+"""Sequences from wherever users have them: files of any known format, or Python objects."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, cast
+
+from tamis.core.alphabet import Alphabet
+from tamis.core.errors import FormatError, InputError
+from tamis.core.sequences import Record, SequenceBlock
+from tamis.formats import fasta
+from tamis.formats.streams import UTF8_BOM, Input, Source, open_input, source_name
+
+Sequences = Source | Mapping[str, Any] | Iterable[Any]
+"""A path, an open file, a string of residues, a name-to-sequence mapping, a Biopython record, or
+an iterable of strings, (name, sequence) pairs, `Record`s or Biopython records."""
+
+BlockReader = Callable[[], SequenceBlock]
+BLOCK_BYTES = 1 << 20
+
+
+@contextmanager
+def open_blocks(
+    sequences: Sequences, alphabet: Alphabet | None, block_bytes: int = BLOCK_BYTES
+) -> Iterator[Iterator[BlockReader]]:
+    """Stream sequences as functions that each return the next block, on any thread."""
+    if not is_file(sequences):
+        yield _pack(_records_of(sequences), alphabet, block_bytes)
+        return
+    with open_input(cast(Source, sequences)) as stream:
+        yield _split_file(stream, alphabet, block_bytes)
+
+
+def read_blocks(
+    sequences: Sequences, alphabet: Alphabet | None, block_bytes: int = BLOCK_BYTES
+) -> Iterator[SequenceBlock]:
+    with open_blocks(sequences, alphabet, block_bytes) as readers:
+        for reader in readers:
+            yield reader()
+
+
+def read_sequences(sequences: Sequences) -> Iterator[Record]:
+    """Stream records, with their case kept and gaps, blanks and digits dropped."""
+    for block in read_blocks(sequences, None):
+        yield from block
+
+
+def is_file(sequences: object) -> bool:
+    """Whether this is a file. A string is a path, unless it is no file and looks like residues."""
+    if isinstance(sequences, str):
+        return not re.fullmatch(r"[A-Z*\s]+", sequences) or os.path.exists(sequences)
+    return isinstance(sequences, os.PathLike) or hasattr(sequences, "read")
+
+
+def sequences_name(sequences: Sequences) -> str:
+    return source_name(cast(Source, sequences)) if is_file(sequences) else "sequences"
+
+
+def _split_file(stream: Input, alphabet: Alphabet | None, size: int) -> Iterator[BlockReader]:
+    head = stream.head.removeprefix(UTF8_BOM).lstrip()
+    if head.startswith((b"HMMER", b"\xba\xed\xed\xe8")):
+        cause = "a profile, not sequences; are the arguments swapped?"
+    elif head.startswith(b"<"):
+        cause = "not a sequence file (HTML or XML)"
+    elif head.startswith(b"@"):
+        cause = "FASTQ reads, not protein sequences"
+    else:
+        return fasta.split(stream, alphabet, size)
+    raise FormatError(stream.name, cause, line=1)
+
+
+def _records_of(sequences: Any) -> Iterator[Record]:
+    if isinstance(sequences, str | bytes | Record) or hasattr(sequences, "seq"):
+        sequences = [sequences]
+    elif isinstance(sequences, Mapping):
+        sequences = sequences.items()
+    elif not isinstance(sequences, Iterable):
+        raise InputError(f"expected sequences or a file of them, got {type(sequences).__name__}")
+    for number, item in enumerate(sequences, 1):
+        if isinstance(item, Record):
+            yield item
+        elif hasattr(item, "seq"):
+            description = item.description.removeprefix(item.id).strip()
+            unknown = description == "<unknown description>"
+            yield Record(item.id, str(item.seq), "" if unknown else description)
+        elif isinstance(item, tuple) and len(item) == 2:
+            yield Record(str(item[0]), _letters(item[1]))
+        else:
+            yield Record(f"seq{number}", _letters(item))
+
+
+def _letters(sequence: Any) -> str:
+    sequence = getattr(sequence, "seq", sequence)
+    if isinstance(sequence, str):
+        return sequence
+    if not isinstance(sequence, bytearray) and not hasattr(sequence, "__bytes__"):
+        raise InputError(f"expected a string of residues, got {type(sequence).__name__}")
+    return bytes(sequence).decode("latin-1")
+
+
+def _pack(records: Iterable[Record], alphabet: Alphabet | None, size: int) -> Iterator[BlockReader]:
+    batch: list[Record] = []
+    n_bytes = 0
+    for record in records:
+        batch.append(record)
+        n_bytes += len(record.sequence) + len(record.name)
+        if n_bytes >= size:
+            yield partial(SequenceBlock.from_records, batch, alphabet)
+            batch, n_bytes = [], 0
+    if batch:
+        yield partial(SequenceBlock.from_records, batch, alphabet)

@@ -1,0 +1,1 @@
+"""The HMMER-style profile: estimation, calibration, sampling and aligning to it."""

@@ -1,0 +1,112 @@
+"""The Plan 7 profile: match, insert and delete states per node, as HMMER stores them."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from tamis.core.alphabet import Alphabet
+from tamis.core.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+MAX_NODES = 100_000
+TRANSITIONS = ("MM", "MI", "MD", "IM", "II", "DM", "DD")
+MM, MI, MD, IM, II, DM, DD = range(7)
+CUTOFF_KINDS = ("ga", "tc", "nc")
+
+Float32Bytes = bytes | memoryview
+
+
+class Calibration(NamedTuple):
+    """The STATS lines: Gumbel laws of the two integer filters, and Forward's exponential tail."""
+
+    msv_mu: float
+    msv_lambda: float
+    viterbi_mu: float
+    viterbi_lambda: float
+    forward_tau: float
+    forward_lambda: float
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Profile:
+    """A profile HMM of `n_nodes` nodes. It is immutable: `dataclasses.replace` makes a variant.
+
+    Probabilities are kept as the bytes of float32 rows, so that a search needs no NumPy;
+    `match_emissions`, `insert_emissions` and `transitions` show them as arrays.
+    """
+
+    name: str
+    alphabet: Alphabet
+    match_bytes: Float32Bytes
+    insert_bytes: Float32Bytes
+    transition_bytes: Float32Bytes
+    accession: str | None = None
+    description: str | None = None
+    calibration: Calibration | None = None
+    composition: tuple[float, ...] | None = None
+    cutoffs: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """`ga`, `tc` or `nc` → bit scores for a sequence and for a domain."""
+    consensus: str | None = None
+    """One character per node, as are `reference` (RF), `mask` (MM) and `structure` (CS)."""
+    reference: str | None = None
+    mask: str | None = None
+    structure: str | None = None
+    alignment_columns: tuple[int, ...] | None = None
+    """MAP: each node's column in the training alignment, counted from 1."""
+    max_length: int | None = None
+    n_sequences: int | None = None
+    n_effective: float | None = None
+    checksum: int | None = None
+    date: str | None = None
+    commands: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        row_bytes = 4 * self.alphabet.size
+        n_nodes = self.n_nodes
+        if not 1 <= n_nodes <= MAX_NODES:
+            raise InputError(f"profile {self.name}: {n_nodes} nodes; 1 to {MAX_NODES} are allowed")
+        sizes = (len(self.match_bytes), len(self.insert_bytes), len(self.transition_bytes))
+        lines = (self.consensus, self.reference, self.mask, self.structure, self.alignment_columns)
+        if (
+            sizes != (n_nodes * row_bytes, (n_nodes + 1) * row_bytes, (n_nodes + 1) * 28)
+            or any(line is not None and len(line) != n_nodes for line in lines)
+            or (self.composition is not None and len(self.composition) != self.alphabet.size)
+        ):
+            raise InputError(f"profile {self.name}: its tables do not all fit {n_nodes} nodes")
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.match_bytes) // (4 * self.alphabet.size)
+
+    def __len__(self) -> int:
+        return self.n_nodes
+
+    @property
+    def match_emissions(self) -> "NDArray[np.float32]":
+        """Nodes 1…M × canonical residues, so node k is row k − 1."""
+        return _rows(self.match_bytes, self.alphabet.size)
+
+    @property
+    def insert_emissions(self) -> "NDArray[np.float32]":
+        """Nodes 0…M × canonical residues."""
+        return _rows(self.insert_bytes, self.alphabet.size)
+
+    @property
+    def transitions(self) -> "NDArray[np.float32]":
+        """Nodes 0…M × `TRANSITIONS`, out of each node. Node 0's match state is the begin state."""
+        return _rows(self.transition_bytes, len(TRANSITIONS))
+
+    def __getstate__(self) -> dict[str, object]:
+        # Views of a mapped file cannot be pickled.
+        return {k: bytes(v) if isinstance(v, memoryview) else v for k, v in vars(self).items()}
+
+    def __repr__(self) -> str:
+        return f"<Profile {self.name}: {self.n_nodes} nodes, {self.alphabet.name}>"
+
+
+def _rows(data: Float32Bytes, width: int) -> "NDArray[np.float32]":
+    import numpy as np
+
+    return np.frombuffer(data, np.float32).reshape(-1, width)

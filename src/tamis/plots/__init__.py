@@ -1,0 +1,1 @@
+"""Pictures and pages. matplotlib is imported on use, from the `plot` extra."""
