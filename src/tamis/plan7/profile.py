@@ -1,7 +1,8 @@
 """The Plan 7 profile: match, insert and delete states per node, as HMMER stores them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tamis.core.alphabet import Alphabet
 from tamis.core.errors import InputError
@@ -53,7 +54,7 @@ class Profile:
     reference: str | None = None
     mask: str | None = None
     structure: str | None = None
-    alignment_columns: tuple[int, ...] | None = None
+    alignment_columns: Sequence[int] | None = None
     """MAP: each node's column in the training alignment, counted from 1."""
     max_length: int | None = None
     n_sequences: int | None = None
@@ -61,6 +62,8 @@ class Profile:
     checksum: int | None = None
     date: str | None = None
     commands: tuple[str, ...] = ()
+    hmmer2: Any = None
+    """What HMMER2's own scoring needs, for a profile read from a HMMER2 file."""
 
     def __post_init__(self) -> None:
         row_bytes = 4 * self.alphabet.size

@@ -1,0 +1,20 @@
+from enum import IntEnum
+
+class Fault(IntEnum):
+    NONE = 0
+    TRUNCATED = 1
+    BAD_NUMBER = 2
+    FIELD_COUNT = 3
+    NODE_NUMBER = 4
+    EMISSION_SUM = 5
+    TRANSITION_SUM = 6
+    TOO_MANY_NODES = 7
+
+class NodeParser:
+    position: int
+    n_nodes: int
+    total: float
+    def __init__(self, n_symbols: int, n_annotations: int) -> None: ...
+    def parse(self, text: bytes, start: int, max_nodes: int) -> Fault: ...
+    def probabilities(self) -> tuple[bytes, bytes, bytes, bytes]: ...
+    def annotations(self) -> tuple[bytes, bytes, bytes]: ...

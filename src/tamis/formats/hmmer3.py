@@ -1,0 +1,275 @@
+"""HMMER3 text profiles: revisions 3/a to 3/f are read, in any mix, and 3/f is written."""
+
+import math
+import re
+from array import array
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any, BinaryIO, NoReturn
+
+import tamis
+from tamis.core.alphabet import Alphabet, get_alphabet
+from tamis.core.errors import FormatError, InputError
+from tamis.core.text import to_bytes, to_text
+from tamis.core.threads import ordered_map
+from tamis.formats._fasta import count_lines
+from tamis.formats._hmmer3 import Fault, NodeParser
+from tamis.formats.streams import Input
+from tamis.plan7.profile import CUTOFF_KINDS, MAX_NODES, Calibration, Profile
+
+_CHUNK_BYTES = 1 << 20
+_FIRST_LINE = re.compile(rb"(?:\s|\xef\xbb\xbf|#.*\n)*+(HMMER3/([a-f])\b.*\n)?")
+_COLUMN_TITLES = re.compile(rb"\nHMM[ \t].*\n\s*m->m.*\n")
+# The one-character annotations that follow MAP on a match line, by revision.
+_ANNOTATIONS = dict.fromkeys("abcd", ("RF", "CS")) | {
+    "e": ("CONS", "RF", "CS"),
+    "f": ("CONS", "RF", "MM", "CS"),
+}
+_ANNOTATION_FIELDS = {"CONS": "consensus", "RF": "reference", "MM": "mask", "CS": "structure"}
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(value := array("f", [float(text)])[0]):
+        raise ValueError(text)
+    return value
+
+
+_SIMPLE_TAGS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "NAME": ("name", lambda text: text.split()[0]),
+    "ACC": ("accession", lambda text: text.split()[0]),
+    "DESC": ("description", str),
+    "DATE": ("date", str),
+    "ALPH": ("alphabet", get_alphabet),
+    "LENG": ("n_nodes", int),
+    "MAXL": ("max_length", int),
+    "NSEQ": ("n_sequences", int),
+    "EFFN": ("n_effective", _finite),
+    "CKSUM": ("checksum", int),
+}
+
+
+def read(stream: Input, threads: int | None = 1) -> Iterator[Profile]:
+    for profiles in ordered_map(_Chunk.profiles, _chunks(stream), threads):
+        yield from profiles
+
+
+def _chunks(stream: Input) -> Iterator["_Chunk"]:
+    """Cut the text after `//` lines."""
+    held: list[bytes | memoryview] = []
+    n_lines = n_profiles = 0
+    for piece in stream.text_chunks(_CHUNK_BYTES):
+        terminator = piece.rfind(b"\n//")
+        if terminator >= 0 and (cut := piece.find(b"\n", terminator + 1) + 1):
+            text = b"".join([*held, memoryview(piece)[:cut]])
+            yield _Chunk(stream.name, text, n_lines, n_profiles)
+            n_lines += count_lines(text)[0]
+            n_profiles += _count_terminators(text)
+            held, piece = [], piece[cut:]
+        held.append(piece)
+    yield _Chunk(stream.name, b"".join([*held, b"\n"]), n_lines, n_profiles)
+
+
+def _count_terminators(text: bytes) -> int:
+    # Searching for the rare byte alone is many times faster than bytes.count.
+    count = at = 0
+    while at := text.find(b"/", at) + 1:
+        count += text.startswith(b"\n//", at - 2)
+    return count
+
+
+class _Chunk:
+    """Whole profiles as text, and the numbers of lines and profiles before them."""
+
+    def __init__(self, source: str, text: bytes, n_lines: int, n_profiles: int) -> None:
+        self.source, self.text = source, text
+        self.n_lines, self.number = n_lines, n_profiles
+        self.fields: dict[str, Any] = {}
+        self.flags: set[str] = set()
+
+    def profiles(self) -> list[Profile]:
+        profiles = []
+        at = 0
+        while (first := _FIRST_LINE.match(self.text, at)) and first.start() < len(self.text):
+            if not first[1] and first.end() == len(self.text):
+                break
+            self.number += 1
+            self.fields, self.flags = {"cutoffs": {}, "commands": ()}, set()
+            if not first[1]:
+                self.fail(first.end(), "expected a line that starts a profile (HMMER3/a to 3/f)")
+            at = self.read_nodes(self.read_header(first.end()), _ANNOTATIONS[first[2].decode()])
+            profiles.append(Profile(**self.fields))
+        return profiles
+
+    def fail(self, position: int, cause: str, node: int | None = None) -> NoReturn:
+        line = self.n_lines + self.text.count(b"\n", 0, min(position, len(self.text.rstrip()))) + 1
+        name = f" ({self.fields['name']})" if "name" in self.fields else ""
+        place = f"profile {self.number}{name}" + ("" if node is None else f", node {node}")
+        raise FormatError(self.source, cause, line=line, place=place)
+
+    def read_header(self, start: int) -> int:
+        titles = _COLUMN_TITLES.search(self.text, start - 1)
+        lines = self.text[start : titles.start() if titles else None].split(b"\n")
+        statistics: dict[str, list[float]] = {}
+        for line in lines:
+            tag, *rest = to_text(line).strip().split(None, 1) or [""]
+            if tag == "//" or tag.startswith("HMMER3/"):
+                self.fail(start, "the header ends before its HMM line")
+            try:
+                if rest:
+                    self.read_tag(tag, rest[0], statistics)
+            except (ValueError, IndexError, InputError) as error:
+                if titles:
+                    cause = error if isinstance(error, InputError) else "bad number"
+                    self.fail(start, f"{cause} in the line '{tag} {rest[0][:60]}'{_comma(line)}")
+            start += len(line) + 1
+        if not titles:
+            self.fail(start, "the file ends inside the header")
+        for tag in ("NAME", "LENG", "ALPH"):
+            if _SIMPLE_TAGS[tag][0] not in self.fields:
+                self.fail(start, f"the header has no {tag} line")
+        if statistics:
+            self.fields["calibration"] = self.calibration(statistics, start)
+        return titles.end()
+
+    def read_tag(self, tag: str, value: str, statistics: dict[str, list[float]]) -> None:
+        if tag in _SIMPLE_TAGS:
+            field, convert = _SIMPLE_TAGS[tag]
+            self.fields[field] = convert(value)
+        elif tag in _ANNOTATION_FIELDS or tag == "MAP":
+            if value.lower() == "yes":
+                self.flags.add(tag)
+        elif tag == "STATS":
+            mode, kind, *numbers = value.upper().split()
+            if mode == "LOCAL":
+                statistics[kind] = list(map(_finite, numbers))
+        elif tag in ("GA", "TC", "NC"):
+            cutoffs = list(map(_finite, value.replace(";", " ").split()[:2]))
+            self.fields["cutoffs"][tag.lower()] = (cutoffs[0], cutoffs[-1])
+        elif tag == "COM":
+            self.fields["commands"] += (re.sub(r"^\[\d+\]\s*", "", value),)
+
+    def calibration(self, statistics: dict[str, list[float]], position: int) -> Calibration:
+        kinds = ["MSV", "VITERBI", "FORWARD"]
+        if "VLAMBDA" in statistics:  # revision a: one slope, and one location for both filters
+            kinds = ["VMU", "VLAMBDA", "VMU", "VLAMBDA", "FTAU", "VLAMBDA"]
+        numbers = [number for kind in kinds for number in statistics.get(kind, [])]
+        if len(numbers) != 6 or min(numbers[1::2]) <= 0:
+            self.fail(position, "STATS needs a location and a positive slope for all three scores")
+        return Calibration(*numbers)
+
+    def read_nodes(self, start: int, annotations: tuple[str, ...]) -> int:
+        fields = self.fields
+        alphabet: Alphabet = fields["alphabet"]
+        parser = NodeParser(alphabet.size, len(annotations))
+        if fault := parser.parse(self.text, start, MAX_NODES):
+            self.report(fault, parser)
+        if (declared := fields.pop("n_nodes")) != parser.n_nodes or not declared:
+            self.fail(parser.position - 1, f"LENG is {declared} but it has {parser.n_nodes} nodes")
+
+        match, insert, transitions, composition = parser.probabilities()
+        fields.update(match_bytes=match, insert_bytes=insert, transition_bytes=transitions)
+        fields["composition"] = tuple(array("f", composition)) or None
+        columns, marks, best = parser.annotations()
+        if "MAP" in self.flags:
+            fields["alignment_columns"] = array("i", columns)
+        fields["consensus"] = best.translate(_consensus_letters(alphabet)).decode()
+        for index, tag in enumerate(annotations):
+            if tag in self.flags:
+                fields[_ANNOTATION_FIELDS[tag]] = marks[index :: len(annotations)].decode()
+        return parser.position
+
+    def report(self, fault: Fault, parser: NodeParser) -> NoReturn:
+        at, node = parser.position, parser.n_nodes
+        word = to_text(b"".join(self.text[at : at + 40].split()[:1]))
+        if fault == Fault.TRUNCATED or not self.text[at:].partition(b"\n")[2].strip():
+            self.fail(len(self.text), f"the file ends after node {node}, with no closing //")
+        cause = {
+            Fault.BAD_NUMBER: f"{word!r} is not a probability{_comma(to_bytes(word))}",
+            Fault.FIELD_COUNT: "the line has the wrong number of fields",
+            Fault.NODE_NUMBER: f"expected node {node + 1} or // after it, found {word!r}",
+            Fault.EMISSION_SUM: f"emissions sum to {parser.total:.3g}",
+            Fault.TRANSITION_SUM: f"transitions sum to {parser.total:.3g}",
+            Fault.TOO_MANY_NODES: f"a profile may have at most {MAX_NODES} nodes",
+        }[fault]
+        self.fail(at, cause, node)
+
+
+def _comma(text: bytes) -> str:
+    return " (a decimal comma?)" if re.search(rb"\d,\d", text) else ""
+
+
+@cache
+def _consensus_letters(alphabet: Alphabet) -> bytes:
+    return alphabet.letter_table[:128].lower() + alphabet.letter_table[:128]
+
+
+def write(profiles: Iterable[Profile], file: BinaryIO) -> None:
+    for profile in profiles:
+        file.write(to_bytes("\n".join([*_header_lines(profile), *_node_lines(profile), "//\n"])))
+
+
+def _header_lines(profile: Profile) -> Iterator[str]:
+    def yes_no(value: object) -> str:
+        return "no" if value is None else "yes"
+
+    n_cutoffs = 1 if profile.alphabet.is_nucleic else 2
+    cutoffs = {kind: profile.cutoffs[kind] for kind in CUTOFF_KINDS if kind in profile.cutoffs}
+    tags = [
+        ("NAME", profile.name),
+        ("ACC", profile.accession),
+        ("DESC", " ".join((profile.description or "").splitlines()) or None),
+        ("LENG", profile.n_nodes),
+        ("MAXL", profile.max_length),
+        ("ALPH", profile.alphabet.name),
+        ("RF", yes_no(profile.reference)),
+        ("MM", yes_no(profile.mask)),
+        ("CONS", yes_no(profile.consensus)),
+        ("CS", yes_no(profile.structure)),
+        ("MAP", yes_no(profile.alignment_columns)),
+        ("DATE", profile.date),
+        *(("COM", f"[{number}] {line}") for number, line in enumerate(profile.commands, 1)),
+        ("NSEQ", profile.n_sequences),
+        ("EFFN", None if profile.n_effective is None else f"{profile.n_effective:f}"),
+        ("CKSUM", profile.checksum),
+        *((k.upper(), " ".join(f"{x:.2f}" for x in v[:n_cutoffs])) for k, v in cutoffs.items()),
+    ]
+    yield f"HMMER3/f [tamis {tamis.__version__}]"
+    yield from (f"{tag:<5} {value}" for tag, value in tags if value is not None)
+    if profile.calibration:
+        for index, kind in enumerate(["MSV", "VITERBI", "FORWARD"]):
+            location, slope = profile.calibration[2 * index : 2 * index + 2]
+            yield f"STATS LOCAL {kind:<8} {location:8.4f} {slope:8.5f}"
+
+
+def _node_lines(profile: Profile) -> Iterator[str]:
+    alphabet = profile.alphabet
+    yield "HMM     " + "".join(f"     {letter}   " for letter in alphabet.symbols[: alphabet.size])
+    yield "            m->m     m->i     m->d     i->m     i->i     d->m     d->d"
+    if profile.composition:
+        yield "  COMPO " + _fields([profile.composition])[0]
+    match, insert = _fields(profile.match_emissions), _fields(profile.insert_emissions)
+    transitions = _fields(profile.transitions)
+    dashes = "-" * profile.n_nodes
+    consensus = profile.consensus or dashes
+    mask = profile.mask or dashes
+    unknown = alphabet.symbols[alphabet.unknown].lower()
+    for k in range(profile.n_nodes + 1):
+        if k:
+            column = (profile.alignment_columns or dashes)[k - 1]
+            letter = unknown if mask[k - 1] == "m" and profile.consensus else consensus[k - 1]
+            marks = [
+                (line or dashes)[k - 1] for line in (profile.reference, mask, profile.structure)
+            ]
+            yield f" {k:6} {match[k - 1]} {column:>6} {letter} {' '.join(marks)}"
+        yield "        " + insert[k]
+        yield "        " + transitions[k]
+
+
+def _fields(probabilities: Any) -> list[str]:
+    """Each row as negative logarithms, with `*` for zero."""
+    import numpy as np
+
+    with np.errstate(divide="ignore"):
+        costs = 0 - np.log(np.asarray(probabilities, np.float64)).astype(np.float32)
+    layout = " %8.5f" * costs.shape[1]
+    return [(layout % tuple(row)).replace("inf", "  *") for row in costs.tolist()]
