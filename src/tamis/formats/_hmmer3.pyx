@@ -65,12 +65,13 @@ cdef class NodeParser:
         self.n_symbols, self.n_annotations = n_symbols, n_annotations
 
     def __dealloc__(self):
-        cdef Buffer* buffer
-        for buffer in [
-            &self.match, &self.insert, &self.transitions, &self.compo, &self.columns, &self.marks,
-            &self.best,
-        ]:
-            release(buffer)
+        release(&self.match)
+        release(&self.insert)
+        release(&self.transitions)
+        release(&self.compo)
+        release(&self.columns)
+        release(&self.marks)
+        release(&self.best)
 
     def parse(self, bytes text, Py_ssize_t start, Py_ssize_t max_nodes):
         """`text` must end with a line feed."""
