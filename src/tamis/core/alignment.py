@@ -2,12 +2,16 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tamis.core.errors import InputError
 from tamis.core.sequences import Record
+
+if TYPE_CHECKING:
+    from tamis.formats.streams import Destination
 
 GAP_LETTERS = b"-._~"
 GAP_TOKEN = -1
@@ -29,6 +33,8 @@ class Alignment:
     residue_markup: dict[str, dict[int, str]] = field(default_factory=dict)
     """#=GR tag → row → one character per column (PP, SS …)."""
     comments: list[str] = field(default_factory=list)
+    mention_order: list[int] | None = None
+    """Set where #=GS lines name the rows out of order. HMMER's checksum takes them in this one."""
 
     @classmethod
     def from_rows(cls, rows: Mapping[str, str] | Iterable[str | tuple[str, str]]) -> "Alignment":
@@ -64,6 +70,12 @@ class Alignment:
         for index, (name, row) in enumerate(zip(self.names, self.letters, strict=True)):
             text = row.tobytes().translate(None, b"" if gaps else GAP_LETTERS).decode()
             yield Record(name, text, descriptions.get(index, ""), accessions.get(index, ""))
+
+    def save(self, destination: "Destination", format: str | None = None) -> None:
+        """Write in this format, or else in the one that the suffix names, or else in Stockholm."""
+        from tamis.formats.alignments import write_alignments
+
+        write_alignments(self, destination, format)
 
     def __iter__(self) -> Iterator[Record]:
         return self.records()

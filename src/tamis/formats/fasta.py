@@ -115,8 +115,8 @@ def _parse(
     raise FormatError(name, cause, line=line, place=f"record {record}")
 
 
-def write(records: Iterable[Record], file: BinaryIO) -> None:
+def write(records: Iterable[Record], file: BinaryIO, width: int = LINE_WIDTH) -> None:
     for name, sequence, description, accession in records:
         header = " ".join(filter(None, [name, accession, description])).replace("\n", " ")
-        lines = (sequence[at : at + LINE_WIDTH] for at in range(0, len(sequence), LINE_WIDTH))
+        lines = (sequence[at : at + width] for at in range(0, len(sequence), width))
         file.write(to_bytes("\n".join([f">{header}", *lines, ""])))

@@ -1,0 +1,121 @@
+"""What the alignment formats share: gathering rows from text, and cutting them into lines."""
+
+import string
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tamis.core.alignment import GAP_LETTERS, Alignment
+from tamis.core.errors import FormatError
+from tamis.core.text import to_bytes, to_text
+
+ROW_LETTERS = string.ascii_letters.encode() + GAP_LETTERS + b"*"
+BLANKS = string.whitespace.encode()
+DASHES = bytes.maketrans(GAP_LETTERS, b"-" * len(GAP_LETTERS))
+LINE_WIDTH = 60
+
+NumberedLine = tuple[int, bytes]
+Piece = tuple[int, bytes, bytes]
+"""A line number, a row's name, and the part of the row on that line."""
+
+
+def row_error(source: str, line: int, name: bytes, cause: str) -> FormatError:
+    return FormatError(source, cause, line=line, place=f"record {to_text(name)}")
+
+
+def check_letters(source: str, pieces: Sequence[Piece]) -> None:
+    if b"".join([piece[2] for piece in pieces]).translate(None, ROW_LETTERS):
+        for line, name, letters in pieces:
+            if illegal := letters.translate(None, ROW_LETTERS):
+                symbol = illegal.decode(errors="replace")[0]
+                raise row_error(source, line, name, f"{symbol!r} is not a residue or a gap")
+
+
+def check_widths(
+    source: str,
+    pieces: Sequence[Piece],
+    unit: str = "columns",
+    measure: Callable[[bytes], int] = len,
+) -> None:
+    """Blame the first piece that differs from most others."""
+    widths = [measure(piece[2]) for piece in pieces]
+    if len(counts := Counter(widths)) > 1:
+        usual = counts.most_common(1)[0][0]
+        for (line, name, _), width in zip(pieces, widths, strict=True):
+            if width != usual:
+                raise row_error(source, line, name, f"{width} {unit}, others have {usual}")
+
+
+def stack(rows: Sequence[bytes]) -> NDArray[np.uint8]:
+    """Rows of equal length as a writable array."""
+    return np.frombuffer(bytearray().join(rows), np.uint8).reshape(len(rows), len(rows[0]))
+
+
+def paragraphs(lines: Iterable[NumberedLine]) -> Iterator[list[NumberedLine]]:
+    """The runs of lines between blank ones."""
+    paragraph: list[NumberedLine] = []
+    for numbered in lines:
+        if numbered[1] and not numbered[1].isspace():
+            paragraph.append(numbered)
+        elif paragraph:
+            yield paragraph
+            paragraph = []
+    if paragraph:
+        yield paragraph
+
+
+def join_blocks(source: str, blocks: Iterable[Sequence[Piece]]) -> Alignment:
+    """Join blocks that each hold a piece of every row, in the same order."""
+    names: list[bytes] = []
+    parts = []
+    for block in filter(None, blocks):
+        names = names or [name for _, name, _ in block]
+        for (line, name, _), expected in zip(block, names, strict=False):
+            if name != expected:
+                raise row_error(source, line, name, f"the first block has {to_text(expected)} here")
+        if len(block) != len(names):
+            cause = f"a block of {len(block)} rows, where the first has {len(names)}"
+            raise FormatError(source, cause, line=block[-1][0])
+        check_letters(source, block)
+        check_widths(source, block)
+        parts.append(stack([letters for _, _, letters in block]))
+    if not parts:
+        raise FormatError(source, "the alignment has no rows")
+    return Alignment(list(map(to_text, names)), np.hstack(parts) if parts[1:] else parts[0])
+
+
+def one_word_names(alignment: Alignment) -> list[bytes]:
+    """Names as every format needs them: with no blanks, and not to be taken for markup."""
+    names = (b"_".join(to_bytes(name).split()) for name in alignment.names)
+    return [b"_" + name if name[:1] in b"#" or name[:2] == b"//" else name for name in names]
+
+
+def unique_names(names: list[bytes]) -> list[bytes]:
+    """If any name repeats, put the row number before each, as HMMER does."""
+    if len(set(names)) == len(names):
+        return names
+    width = len(str(len(names)))
+    return [b"%0*d|%s" % (width, row, name) for row, name in enumerate(names)]
+
+
+def translated(letters: NDArray[np.uint8], table: bytes) -> NDArray[np.uint8]:
+    return np.frombuffer(letters.tobytes().translate(table), np.uint8).reshape(letters.shape)
+
+
+def blocks_of_lines(
+    labels: Sequence[bytes], rows: Sequence[bytes], width: int = LINE_WIDTH
+) -> Iterator[bytes]:
+    """Blocks of `width` columns, in which each line starts with its label."""
+    for start in range(0, len(rows[0]), width):
+        yield b"".join(
+            [
+                b"%s%s\n" % (label, row[start : start + width])
+                for label, row in zip(labels, rows, strict=True)
+            ]
+        )
+
+
+def byte_rows(letters: NDArray[np.uint8]) -> list[bytes]:
+    return [row.tobytes() for row in letters]
