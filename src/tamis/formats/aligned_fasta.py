@@ -16,7 +16,9 @@ from tamis.formats import fasta, rows
 from tamis.formats.rows import Piece
 from tamis.formats.streams import UTF8_BOM
 
-LAYOUT = rows.BLANKS + string.digits.encode()
+_LAYOUT = rows.BLANKS + string.digits.encode()
+# HH-suite stores structure as records of these names.
+_TRACK_NAMES = (b"ss_pred", b"ss_conf", b"ss_dssp", b"sa_dssp", b"aa_dssp", b"aa_pred")
 
 
 class Entries(NamedTuple):
@@ -24,6 +26,7 @@ class Entries(NamedTuple):
 
     pieces: list[Piece]
     descriptions: list[bytes]
+    tracks: dict[str, bytes]
 
     def alignment(self, letters: NDArray[np.uint8]) -> Alignment:
         texts = {row: to_text(text) for row, text in enumerate(self.descriptions) if text}
@@ -31,9 +34,9 @@ class Entries(NamedTuple):
         return Alignment(names, letters, row_markup={"DE": texts} if texts else {})
 
 
-def split(text: bytes, source: str, dropped: bytes = LAYOUT) -> Entries:
+def split(text: bytes, source: str) -> Entries:
     """Cut text into records. Lines with `#` before the first, and with `;`, are comments."""
-    text = b"\n" + text
+    text = b"\n" + text.rstrip(b"\0\n")  # MMseqs2 and ColabFold end an A3M with a NUL
     if not text.isascii():
         text = text.replace(b"\n" + UTF8_BOM, b"\n")
     if b";" in text:
@@ -42,16 +45,19 @@ def split(text: bytes, source: str, dropped: bytes = LAYOUT) -> Entries:
     if stray := re.search(rb"(?m)^[ \t]*[^#\s]", preamble):
         line = preamble.count(b"\n", 0, stray.end())
         raise FormatError(source, "text before the first '>' header", line=line)
-    entries = Entries([], [])
+    entries = Entries([], [], {})
     line = preamble.count(b"\n") + 1
     for record in records:
         header, _, body = record.partition(b"\n")
         if not (words := header.split(None, 1)):
             raise FormatError(source, f"record {len(entries.pieces) + 1} has no name", line=line)
-        entries.pieces.append((line, words[0], body.translate(None, dropped)))
-        entries.descriptions.append(words[1].rstrip() if len(words) > 1 else b"")
+        if words[0] in _TRACK_NAMES:
+            entries.tracks[words[0].decode()] = body.translate(None, rows.BLANKS)
+        else:
+            entries.pieces.append((line, words[0], body.translate(None, _LAYOUT)))
+            entries.descriptions.append(words[1].rstrip() if len(words) > 1 else b"")
         line += record.count(b"\n") + 1
-    if not records:
+    if not entries.pieces:
         raise FormatError(source, "no alignment in the file")
     return entries
 

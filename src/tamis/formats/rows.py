@@ -3,6 +3,7 @@
 import string
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from tamis.core.text import to_bytes, to_text
 ROW_LETTERS = string.ascii_letters.encode() + GAP_LETTERS + b"*"
 BLANKS = string.whitespace.encode()
 DASHES = bytes.maketrans(GAP_LETTERS, b"-" * len(GAP_LETTERS))
+UPPER_CASE = bytes(range(256)).upper()
 LINE_WIDTH = 60
 
 NumberedLine = tuple[int, bytes]
@@ -100,6 +102,33 @@ def unique_names(names: list[bytes]) -> list[bytes]:
     return [b"%0*d|%s" % (width, row, name) for row, name in enumerate(names)]
 
 
+def padded(labels: Sequence[bytes]) -> list[bytes]:
+    """Labels of one width, each followed by a blank or more."""
+    width = max(map(len, labels)) + 1
+    return [label.ljust(width) for label in labels]
+
+
+def without_blanks(track: str) -> bytes:
+    return to_bytes(track).replace(b" ", b".")
+
+
+def is_residue(letters: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    table = bytes(bytes([byte]).isalpha() for byte in range(256))
+    return translated(letters, table).view(np.bool_)
+
+
+def cased(alignment: Alignment, insert_gap: bytes) -> NDArray[np.uint8]:
+    """The letters, in upper case in consensus columns and in lower case in the others.
+
+    Consensus columns are those of the RF line, or else those where the first row has a residue.
+    """
+    guide = alignment.column_markup.get("RF") or alignment.letters[0].tobytes().decode()
+    is_consensus = np.array([symbol.isalnum() for symbol in guide])
+    lower = bytes(b if bytes([b]).isalpha() else insert_gap[0] for b in range(256)).lower()
+    upper = translated(alignment.letters, DASHES.upper())
+    return np.where(is_consensus, upper, translated(alignment.letters, lower))
+
+
 def translated(letters: NDArray[np.uint8], table: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(letters.tobytes().translate(table), np.uint8).reshape(letters.shape)
 
@@ -115,6 +144,13 @@ def blocks_of_lines(
                 for label, row in zip(labels, rows, strict=True)
             ]
         )
+
+
+def write_blocks(
+    labels: Sequence[bytes], rows: Sequence[bytes], file: BinaryIO, width: int = LINE_WIDTH
+) -> None:
+    for index, block in enumerate(blocks_of_lines(labels, rows, width)):
+        file.write(b"\n" + block if index else block)
 
 
 def byte_rows(letters: NDArray[np.uint8]) -> list[bytes]:

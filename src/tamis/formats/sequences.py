@@ -11,7 +11,8 @@ from tamis.core.alphabet import Alphabet
 from tamis.core.errors import FormatError, InputError
 from tamis.core.sequences import Record, SequenceBlock
 from tamis.formats import fasta
-from tamis.formats.streams import UTF8_BOM, Input, Source, open_input, source_name
+from tamis.formats.detection import SEQUENCE_FORMATS, detect, format_named
+from tamis.formats.streams import Input, Source, open_input, source_name
 
 Sequences = Source | Mapping[str, Any] | Iterable[Any]
 """A path, an open file, a string of residues, a name-to-sequence mapping, a Biopython record, or
@@ -23,27 +24,38 @@ BLOCK_BYTES = 1 << 20
 
 @contextmanager
 def open_blocks(
-    sequences: Sequences, alphabet: Alphabet | None, block_bytes: int = BLOCK_BYTES
+    sequences: Sequences,
+    alphabet: Alphabet | None,
+    block_bytes: int = BLOCK_BYTES,
+    *,
+    format: str | None = None,
 ) -> Iterator[Iterator[BlockReader]]:
-    """Stream sequences as functions that each return the next block, on any thread."""
+    """Stream sequences as functions that each return the next block, on any thread.
+
+    A file's format is told by its content, unless it is given as one of `SEQUENCE_FORMATS`.
+    """
     if not is_file(sequences):
         yield _pack(_records_of(sequences), alphabet, block_bytes)
         return
     with open_input(cast(Source, sequences)) as stream:
-        yield _split_file(stream, alphabet, block_bytes)
+        yield _split_file(stream, alphabet, block_bytes, format)
 
 
 def read_blocks(
-    sequences: Sequences, alphabet: Alphabet | None, block_bytes: int = BLOCK_BYTES
+    sequences: Sequences,
+    alphabet: Alphabet | None,
+    block_bytes: int = BLOCK_BYTES,
+    *,
+    format: str | None = None,
 ) -> Iterator[SequenceBlock]:
-    with open_blocks(sequences, alphabet, block_bytes) as readers:
+    with open_blocks(sequences, alphabet, block_bytes, format=format) as readers:
         for reader in readers:
             yield reader()
 
 
-def read_sequences(sequences: Sequences) -> Iterator[Record]:
+def read_sequences(sequences: Sequences, format: str | None = None) -> Iterator[Record]:
     """Stream records, with their case kept and gaps, blanks and digits dropped."""
-    for block in read_blocks(sequences, None):
+    for block in read_blocks(sequences, None, format=format):
         yield from block
 
 
@@ -58,17 +70,32 @@ def sequences_name(sequences: Sequences) -> str:
     return source_name(cast(Source, sequences)) if is_file(sequences) else "sequences"
 
 
-def _split_file(stream: Input, alphabet: Alphabet | None, size: int) -> Iterator[BlockReader]:
-    head = stream.head.removeprefix(UTF8_BOM).lstrip()
-    if head.startswith((b"HMMER", b"\xba\xed\xed\xe8")):
-        cause = "a profile, not sequences; are the arguments swapped?"
-    elif head.startswith(b"<"):
-        cause = "not a sequence file (HTML or XML)"
-    elif head.startswith(b"@"):
-        cause = "FASTQ reads, not protein sequences"
-    else:
+def _split_file(
+    stream: Input, alphabet: Alphabet | None, size: int, given: str | None
+) -> Iterator[BlockReader]:
+    format = format_named(given, SEQUENCE_FORMATS) if given else detect(stream)
+    if format in ("fasta", None):  # the FASTA reader says best what is wrong with unknown text
         return fasta.split(stream, alphabet, size)
-    raise FormatError(stream.name, cause, line=1)
+    if format == "fastq" and alphabet and not alphabet.is_nucleic:
+        raise FormatError(stream.name, "FASTQ reads, not protein sequences", line=1)
+
+    if format in ("fastq", "genbank", "ddbj", "embl", "uniprot"):
+        from tamis.formats.flat_files import read, read_fastq
+
+        records = read_fastq(stream) if format == "fastq" else read(stream, format)
+    else:
+        from tamis.formats.alignments import read_stream  # imports NumPy
+
+        alignments = read_stream(stream, given and format)
+        records = (record for alignment in alignments for record in alignment.records(gaps=False))
+    return (partial(_naming_file, stream.name, pack) for pack in _pack(records, alphabet, size))
+
+
+def _naming_file(name: str, reader: BlockReader) -> SequenceBlock:
+    try:
+        return reader()
+    except InputError as error:
+        raise FormatError(name, str(error)) from error
 
 
 def _records_of(sequences: Any) -> Iterator[Record]:

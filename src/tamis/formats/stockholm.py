@@ -146,21 +146,17 @@ def write(alignment: Alignment, file: BinaryIO, width: int = BLOCK_WIDTH) -> Non
         head += [f"#=GF {tag:{tag_width}} {line}" for line in text.split("\n")]
     file.write(to_bytes("\n".join([*head, "", ""])))
 
-    name_width = max(map(len, names))
-    padded = [name.ljust(name_width) for name in names]
+    padded = rows.padded(names)
     for tag, texts in _known_first(alignment.row_markup, _ROW_TAGS):
         lines = (
-            b"#=GS %s %s\n" % (padded[row], to_bytes(f"{tag} {line}"))
+            b"#=GS %s%s\n" % (padded[row], to_bytes(f"{tag} {line}"))
             for row in sorted(texts)
             for line in texts[row].split("\n")
         )
         file.write(b"".join(chain(lines, [b"\n"])))
 
     labels, tracks = zip(*_labelled_tracks(alignment, padded), strict=True)
-    margin = max(map(len, labels)) + 1
-    blocks = rows.blocks_of_lines([label.ljust(margin) for label in labels], tracks, width)
-    for index, block in enumerate(blocks):
-        file.write(b"\n" * bool(index) + block)
+    rows.write_blocks(rows.padded(labels), tracks, file, width)
     file.write(b"//\n")
 
 
@@ -171,16 +167,12 @@ def write_pfam(alignment: Alignment, file: BinaryIO) -> None:
 def _labelled_tracks(alignment: Alignment, names: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
     residue_markup = _known_first(alignment.residue_markup, _RESIDUE_TAGS)
     for row, (name, letters) in enumerate(zip(names, alignment.letters, strict=True)):
-        yield name, letters.tobytes()
+        yield name.rstrip(), letters.tobytes()
         for tag, tracks in residue_markup:
             if row in tracks:
-                yield b"#=GR %s %s" % (name, to_bytes(tag)), _without_blanks(tracks[row])
+                yield b"#=GR %s%s" % (name, to_bytes(tag)), rows.without_blanks(tracks[row])
     for tag, track in _known_first(alignment.column_markup, _COLUMN_TAGS):
-        yield b"#=GC " + to_bytes(tag), _without_blanks(track)
-
-
-def _without_blanks(track: str) -> bytes:
-    return to_bytes(track).replace(b" ", b".")
+        yield b"#=GC " + to_bytes(tag), rows.without_blanks(track)
 
 
 def _known_first(markup: Mapping[str, Value], known: tuple[str, ...]) -> list[tuple[str, Value]]:

@@ -93,6 +93,19 @@ class Input(io.RawIOBase):
                 chunk += following
             yield with_line_feeds(chunk)
 
+    def lines(self) -> Iterator[bytes]:
+        """The lines of the text, without their ends."""
+        held: list[bytes] = []
+        for chunk in self.text_chunks(1 << 20):
+            *whole, rest = chunk.split(b"\n")
+            if whole:
+                whole[0] = b"".join([*held, whole[0]])
+                held = []
+            held.append(rest)
+            yield from whole
+        if last := b"".join(held):
+            yield last
+
     def text(self) -> bytes:
         return b"".join(self.text_chunks(1 << 24))
 
