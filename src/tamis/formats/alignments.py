@@ -51,7 +51,7 @@ _HOLD_SEVERAL = ("stockholm", "pfam", "phylip", "phylips")
 def read_alignments(source: Source, format: str | None = None) -> Iterator[Alignment]:
     """Stream the alignments of a file, whose format is told by its content unless given."""
     with open_input(source) as stream:
-        yield from read_stream(stream, format and format_named(format, FORMATS))
+        yield from read_stream(stream, format)
 
 
 def read_alignment(source: Source, format: str | None = None) -> Alignment:
@@ -65,7 +65,7 @@ def read_alignment(source: Source, format: str | None = None) -> Alignment:
 def read_stream(stream: Input, format: str | None) -> Iterator[Alignment]:
     """The alignments of an open file: one or more, or an error."""
     alignment = None
-    for alignment in _read(stream, format):
+    for alignment in _read(stream, format and format_named(format, FORMATS)):
         if not alignment.n_columns:
             raise FormatError(stream.name, "the alignment has no columns")
         yield alignment

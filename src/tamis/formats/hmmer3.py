@@ -1,9 +1,8 @@
-"""HMMER3 text profiles: revisions 3/a to 3/f are read, in any mix, and 3/f is written."""
+"""HMMER3 text profiles: revisions 3/a to 3/f are read, in any mix, and written."""
 
-import math
 import re
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, BinaryIO, NoReturn
 
@@ -12,10 +11,12 @@ from tamis.core.alphabet import Alphabet, get_alphabet
 from tamis.core.errors import FormatError, InputError
 from tamis.core.text import to_bytes, to_text
 from tamis.core.threads import ordered_map
+from tamis.formats import profile_header as header
 from tamis.formats._fasta import count_lines
 from tamis.formats._hmmer3 import Fault, NodeParser
+from tamis.formats._hmmer3_writer import format_rows
 from tamis.formats.streams import Input
-from tamis.plan7.profile import CUTOFF_KINDS, MAX_NODES, Calibration, Profile
+from tamis.plan7.profile import MAX_NODES, TRANSITIONS, Calibration, Profile
 
 _CHUNK_BYTES = 1 << 20
 _FIRST_LINE = re.compile(rb"(?:\s|\xef\xbb\xbf|#.*\n)*+(HMMER3/([a-f])\b.*\n)?")
@@ -26,26 +27,6 @@ _ANNOTATIONS = dict.fromkeys("abcd", ("RF", "CS")) | {
     "f": ("CONS", "RF", "MM", "CS"),
 }
 _ANNOTATION_FIELDS = {"CONS": "consensus", "RF": "reference", "MM": "mask", "CS": "structure"}
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(value := array("f", [float(text)])[0]):
-        raise ValueError(text)
-    return value
-
-
-_SIMPLE_TAGS: dict[str, tuple[str, Callable[[str], Any]]] = {
-    "NAME": ("name", lambda text: text.split()[0]),
-    "ACC": ("accession", lambda text: text.split()[0]),
-    "DESC": ("description", str),
-    "DATE": ("date", str),
-    "ALPH": ("alphabet", get_alphabet),
-    "LENG": ("n_nodes", int),
-    "MAXL": ("max_length", int),
-    "NSEQ": ("n_sequences", int),
-    "EFFN": ("n_effective", _finite),
-    "CKSUM": ("checksum", int),
-}
 
 
 def read(stream: Input, threads: int | None = 1) -> Iterator[Profile]:
@@ -124,29 +105,25 @@ class _Chunk:
             start += len(line) + 1
         if not titles:
             self.fail(start, "the file ends inside the header")
-        for tag in ("NAME", "LENG", "ALPH"):
-            if _SIMPLE_TAGS[tag][0] not in self.fields:
+        for tag, field in header.REQUIRED_TAGS.items():
+            if field not in self.fields:
                 self.fail(start, f"the header has no {tag} line")
         if statistics:
             self.fields["calibration"] = self.calibration(statistics, start)
         return titles.end()
 
     def read_tag(self, tag: str, value: str, statistics: dict[str, list[float]]) -> None:
-        if tag in _SIMPLE_TAGS:
-            field, convert = _SIMPLE_TAGS[tag]
-            self.fields[field] = convert(value)
+        if tag == "ALPH":
+            self.fields["alphabet"] = get_alphabet(value)
         elif tag in _ANNOTATION_FIELDS or tag == "MAP":
             if value.lower() == "yes":
                 self.flags.add(tag)
         elif tag == "STATS":
             mode, kind, *numbers = value.upper().split()
             if mode == "LOCAL":
-                statistics[kind] = list(map(_finite, numbers))
-        elif tag in ("GA", "TC", "NC"):
-            cutoffs = list(map(_finite, value.replace(";", " ").split()[:2]))
-            self.fields["cutoffs"][tag.lower()] = (cutoffs[0], cutoffs[-1])
-        elif tag == "COM":
-            self.fields["commands"] += (re.sub(r"^\[\d+\]\s*", "", value),)
+                statistics[kind] = list(map(header.finite, numbers))
+        else:
+            header.read_tag(self.fields, tag, value)
 
     def calibration(self, statistics: dict[str, list[float]], position: int) -> Calibration:
         kinds = ["MSV", "VITERBI", "FORWARD"]
@@ -203,73 +180,64 @@ def _consensus_letters(alphabet: Alphabet) -> bytes:
     return alphabet.letter_table[:128].lower() + alphabet.letter_table[:128]
 
 
-def write(profiles: Iterable[Profile], file: BinaryIO) -> None:
+def write(profiles: Iterable[Profile], file: BinaryIO, revision: str = "f") -> None:
     for profile in profiles:
-        file.write(to_bytes("\n".join([*_header_lines(profile), *_node_lines(profile), "//\n"])))
+        lines = [*_header_lines(profile, revision), *_node_lines(profile, revision), "//\n"]
+        file.write(to_bytes("\n".join(lines)))
 
 
-def _header_lines(profile: Profile) -> Iterator[str]:
-    def yes_no(value: object) -> str:
-        return "no" if value is None else "yes"
-
-    n_cutoffs = 1 if profile.alphabet.is_nucleic else 2
-    cutoffs = {kind: profile.cutoffs[kind] for kind in CUTOFF_KINDS if kind in profile.cutoffs}
-    tags = [
-        ("NAME", profile.name),
-        ("ACC", profile.accession),
-        ("DESC", " ".join((profile.description or "").splitlines()) or None),
-        ("LENG", profile.n_nodes),
-        ("MAXL", profile.max_length),
-        ("ALPH", profile.alphabet.name),
-        ("RF", yes_no(profile.reference)),
-        ("MM", yes_no(profile.mask)),
-        ("CONS", yes_no(profile.consensus)),
-        ("CS", yes_no(profile.structure)),
-        ("MAP", yes_no(profile.alignment_columns)),
-        ("DATE", profile.date),
-        *(("COM", f"[{number}] {line}") for number, line in enumerate(profile.commands, 1)),
-        ("NSEQ", profile.n_sequences),
-        ("EFFN", None if profile.n_effective is None else f"{profile.n_effective:f}"),
-        ("CKSUM", profile.checksum),
-        *((k.upper(), " ".join(f"{x:.2f}" for x in v[:n_cutoffs])) for k, v in cutoffs.items()),
-    ]
-    yield f"HMMER3/f [tamis {tamis.__version__}]"
-    yield from (f"{tag:<5} {value}" for tag, value in tags if value is not None)
-    if profile.calibration:
+def _header_lines(profile: Profile, revision: str) -> Iterator[str]:
+    marked = [tag for tag in ("RF", "MM", "CONS", "CS") if tag in _ANNOTATIONS[revision]]
+    yield f"HMMER3/{revision} [tamis {tamis.__version__}]"
+    yield from header.tag_lines(
+        [
+            *header.naming_tags(profile),
+            ("MAXL", profile.max_length if revision >= "c" else None),
+            ("ALPH", profile.alphabet.name),
+            *((tag, header.yes_no(getattr(profile, _ANNOTATION_FIELDS[tag]))) for tag in marked),
+            ("MAP", header.yes_no(profile.alignment_columns)),
+            ("DATE", profile.date),
+            *(("COM", f"[{number}] {line}") for number, line in enumerate(profile.commands, 1)),
+            ("NSEQ", profile.n_sequences),
+            ("EFFN", None if profile.n_effective is None else f"{profile.n_effective:f}"),
+            ("CKSUM", profile.checksum),
+            *header.cutoff_tags(profile, 1 if profile.alphabet.is_nucleic else 2, 2),
+        ]
+    )
+    if (laws := profile.calibration) and revision == "a":
+        values = {"VLAMBDA": laws.msv_lambda, "VMU": laws.msv_mu, "FTAU": laws.forward_tau}
+        yield from (f"STATS LOCAL {kind:>11} {value:f}" for kind, value in values.items())
+    elif laws:
         for index, kind in enumerate(["MSV", "VITERBI", "FORWARD"]):
-            location, slope = profile.calibration[2 * index : 2 * index + 2]
+            location, slope = laws[2 * index : 2 * index + 2]
             yield f"STATS LOCAL {kind:<8} {location:8.4f} {slope:8.5f}"
 
 
-def _node_lines(profile: Profile) -> Iterator[str]:
-    alphabet = profile.alphabet
-    yield "HMM     " + "".join(f"     {letter}   " for letter in alphabet.symbols[: alphabet.size])
+def _node_lines(profile: Profile, revision: str) -> Iterator[str]:
+    alphabet, size = profile.alphabet, profile.alphabet.size
+    yield "HMM     " + "".join(f"     {letter}   " for letter in alphabet.symbols[:size])
     yield "            m->m     m->i     m->d     i->m     i->i     d->m     d->d"
     if profile.composition:
-        yield "  COMPO " + _fields([profile.composition])[0]
-    match, insert = _fields(profile.match_emissions), _fields(profile.insert_emissions)
-    transitions = _fields(profile.transitions)
-    dashes = "-" * profile.n_nodes
-    consensus = profile.consensus or dashes
-    mask = profile.mask or dashes
-    unknown = alphabet.symbols[alphabet.unknown].lower()
-    for k in range(profile.n_nodes + 1):
-        if k:
-            column = (profile.alignment_columns or dashes)[k - 1]
-            letter = unknown if mask[k - 1] == "m" and profile.consensus else consensus[k - 1]
-            marks = [
-                (line or dashes)[k - 1] for line in (profile.reference, mask, profile.structure)
-            ]
-            yield f" {k:6} {match[k - 1]} {column:>6} {letter} {' '.join(marks)}"
-        yield "        " + insert[k]
-        yield "        " + transitions[k]
+        yield "  COMPO " + format_rows(array("f", profile.composition).tobytes(), size)[0]
+    insert = format_rows(profile.insert_bytes, size)
+    transitions = format_rows(profile.transition_bytes, len(TRANSITIONS))
+    yield f"        {insert[0]}\n        {transitions[0]}"
+    match = format_rows(profile.match_bytes, size)
+    columns = profile.alignment_columns or "-" * profile.n_nodes
+    for k, (row, column, marks) in enumerate(
+        zip(match, columns, _marks(profile, revision), strict=True), 1
+    ):
+        yield f" {k:6} {row} {column:>6} {marks}\n        {insert[k]}\n        {transitions[k]}"
 
 
-def _fields(probabilities: Any) -> list[str]:
-    """Each row as negative logarithms, with `*` for zero."""
-    import numpy as np
-
-    with np.errstate(divide="ignore"):
-        costs = 0 - np.log(np.asarray(probabilities, np.float64)).astype(np.float32)
-    layout = " %8.5f" * costs.shape[1]
-    return [(layout % tuple(row)).replace("inf", "  *") for row in costs.tolist()]
+def _marks(profile: Profile, revision: str) -> Iterator[str]:
+    """The annotation characters of each node's match line."""
+    lines = {
+        tag: (getattr(profile, field) or "-" * profile.n_nodes).replace(" ", ".")
+        for tag, field in _ANNOTATION_FIELDS.items()
+    }
+    if profile.mask and profile.consensus:
+        unknown = profile.alphabet.symbols[profile.alphabet.unknown].lower()
+        pairs = zip(profile.consensus, profile.mask, strict=True)
+        lines["CONS"] = "".join(unknown if mark == "m" else letter for letter, mark in pairs)
+    return map(" ".join, zip(*(lines[tag] for tag in _ANNOTATIONS[revision]), strict=True))
