@@ -1,0 +1,151 @@
+"""What is to be aligned, letters or tokens, as arrays of symbols; and the way back to rows."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tamis.core.alignment import GAP_LETTERS, GAP_TOKEN, Alignment, TokenAlignment
+from tamis.core.errors import InputError
+from tamis.core.sequences import Record
+from tamis.formats.alignments import read_alignment
+from tamis.formats.sequences import is_file, read_sequences, sequences_name
+from tamis.multiple.aligner import Layout
+
+_GAPS = np.frombuffer(GAP_LETTERS, np.uint8)
+
+
+class Rows:
+    """The rows of an existing alignment, if any, and then the new sequences.
+
+    `symbols` has each one's residues as indices into `tokens`, and `old` the existing layout.
+    """
+
+    tokens: Sequence[Hashable]
+    names: list[str]
+    symbols: list[NDArray[Any]]
+    old = Layout([], 0)
+
+    def _start_with(self, grid: NDArray[Any], is_residue: NDArray[np.bool_]) -> None:
+        if not is_residue.any():
+            raise InputError("the alignment to add to has no residues")
+        columns = [np.flatnonzero(row).astype(np.int32) for row in is_residue]
+        self.old = Layout(columns, grid.shape[1])
+        self.symbols[:0] = [row[at] for row, at in zip(grid, columns, strict=True)]
+
+    def _grid(self, layout: Layout, gap: int, dtype: type) -> NDArray[Any]:
+        grid: NDArray[Any] = np.full((len(self.symbols), layout.n_columns), gap, dtype)
+        for row, columns, symbols in zip(grid, layout.columns, self.symbols, strict=True):
+            row[columns] = symbols
+        return grid
+
+
+class LetterRows(Rows):
+    tokens = tuple(map(chr, range(128)))
+
+    def __init__(self, sequences: Any, existing: Any) -> None:
+        self.source = sequences_name(sequences)
+        self._records = list(read_sequences(sequences))
+        self.names = [record.name for record in self._records]
+        self.symbols = [
+            np.frombuffer(record.sequence.encode().translate(None, GAP_LETTERS), np.uint8)
+            for record in self._records
+        ]
+        self._existing = Alignment([], np.empty((0, 0), np.uint8))
+        if existing is not None:
+            self._existing = _as_alignment(existing)
+            self._start_with(self._existing.letters, ~np.isin(self._existing.letters, _GAPS))
+            self.names[:0] = self._existing.names
+
+    def alignment(self, layout: Layout, moved: NDArray[np.int32]) -> Alignment:
+        """`moved` tells where each existing column has gone."""
+        old, n_old = self._existing, len(self._existing)
+        letters = self._grid(layout, ord("-"), np.uint8)
+        letters[:n_old, moved] = old.letters
+
+        def widened(text: str) -> str:
+            marks = np.full(layout.n_columns, ".")
+            marks[moved] = list(text)
+            return "".join(marks)
+
+        row_markup = {tag: dict(texts) for tag, texts in old.row_markup.items() if tag != "WT"}
+        for row, record in enumerate(self._records, n_old):
+            for tag, text in (("AC", record.accession), ("DE", record.description)):
+                if text:
+                    row_markup.setdefault(tag, {})[row] = text
+        return replace(
+            old,
+            names=self.names,
+            letters=letters,
+            file_markup=[(tag, text) for tag, text in old.file_markup if tag != "SQ"],
+            row_markup=row_markup,
+            column_markup={tag: widened(text) for tag, text in old.column_markup.items()},
+            residue_markup={
+                tag: {row: widened(text) for row, text in texts.items()}
+                for tag, texts in old.residue_markup.items()
+            },
+            mention_order=None,
+        )
+
+
+class TokenRows(Rows):
+    source = "sequences"
+
+    def __init__(self, sequences: Iterable[Any], existing: Any) -> None:
+        if existing is not None and not isinstance(existing, TokenAlignment):
+            raise InputError("lists of tokens can only be added to a TokenAlignment")
+        codes = {token: code for code, token in enumerate(existing.tokens if existing else ())}
+        self.names, self.symbols = [], []
+        for number, item in enumerate(sequences, len(existing or ()) + 1):
+            name, tokens = item if _is_named(item) else (f"seq{number}", item)
+            try:
+                listed = tokens.tolist() if isinstance(tokens, np.ndarray) else tokens
+                symbols = [codes.setdefault(token, len(codes)) for token in listed]
+            except TypeError as error:
+                raise InputError(f"record {name}: not a list of tokens ({error})") from None
+            if None in codes:
+                raise InputError(f"record {name}: None stands for a gap, and cannot be a token")
+            self.names.append(str(name))
+            self.symbols.append(np.array(symbols, np.int32))
+        self.tokens = tuple(codes)
+        if existing is not None:
+            self._start_with(existing.codes, existing.codes != GAP_TOKEN)
+            self.names[:0] = existing.names
+
+    def alignment(self, layout: Layout, moved: NDArray[np.int32]) -> TokenAlignment:
+        codes = self._grid(layout, GAP_TOKEN, np.int32)
+        return TokenAlignment(self.names, codes, tuple(self.tokens))
+
+
+def read_rows(sequences: Any, existing: Any) -> LetterRows | TokenRows:
+    """Sequences are of tokens if any is a list, a tuple or an array."""
+    is_one = isinstance(sequences, str | bytes | Record) or hasattr(sequences, "seq")
+    if is_one or is_file(sequences) or not isinstance(sequences, Iterable):
+        return LetterRows(sequences, existing)
+    if isinstance(sequences, Mapping):
+        sequences = [(str(name), value) for name, value in sequences.items()]
+    listed = list(sequences)
+    are_letters = all(_is_text(item[1] if _is_pair(item) else item) for item in listed)
+    return LetterRows(listed, existing) if are_letters else TokenRows(listed, existing)
+
+
+def _is_text(item: object) -> bool:
+    return isinstance(item, Record) or not isinstance(item, list | tuple | range | np.ndarray)
+
+
+def _is_pair(item: object) -> bool:
+    return isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
+
+
+def _is_named(item: Any) -> bool:
+    return _is_pair(item) and not _is_text(item[1])
+
+
+def _as_alignment(existing: Any) -> Alignment:
+    if isinstance(existing, Alignment):
+        return existing
+    if isinstance(existing, TokenAlignment):
+        raise InputError("only lists of tokens can be added to a TokenAlignment")
+    return read_alignment(existing) if is_file(existing) else Alignment.from_rows(existing)

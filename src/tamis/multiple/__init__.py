@@ -1,0 +1,1 @@
+"""Multiple alignment: guide trees, progressive alignment, and the choice of match columns."""

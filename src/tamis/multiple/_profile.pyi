@@ -1,0 +1,15 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from tamis.multiple._sparse import Sparse
+
+class ColumnProfile:
+    shares: Sparse
+    n_columns: int
+    size: float
+    length: float
+    @staticmethod
+    def of_sequence(codes: NDArray[np.int32], n_symbols: int) -> ColumnProfile: ...
+    def joined(
+        self, other: ColumnProfile, path: NDArray[np.int32], weight: float
+    ) -> ColumnProfile: ...

@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def common_lengths(
+    codes: NDArray[np.int32],
+    offsets: NDArray[np.int64],
+    n_symbols: int,
+    patterns: NDArray[np.int64],
+    texts: NDArray[np.int64],
+) -> NDArray[np.float32]: ...
+def average_linkage(
+    distances: NDArray[np.float32], size_power: float
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...

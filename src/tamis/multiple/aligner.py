@@ -1,0 +1,83 @@
+"""Multiple alignment of encoded sequences, from the guide tree to each residue's column."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tamis.multiple._posterior import Comparer
+from tamis.multiple.consistency import join_consistently
+from tamis.multiple.guide_tree import Codes, GuideTree, groups_of, guide_tree
+from tamis.multiple.progressive import Joins
+
+
+class Effort(NamedTuple):
+    """How much work goes into accuracy."""
+
+    n_seeds: int
+    """Of a guide tree that does not compare all pairs."""
+    n_witnesses: int
+    """The most groups that are joined by consistency."""
+    witness_cells: float
+    """Fewer are if comparing them would take more cells than this."""
+
+
+ACCURATE = Effort(n_seeds=600, n_witnesses=24, witness_cells=5e8)
+FAST = Effort(n_seeds=128, n_witnesses=1, witness_cells=0)
+
+
+class Layout(NamedTuple):
+    """An alignment, as the column of each residue of each sequence."""
+
+    columns: list[NDArray[np.int32]]
+    n_columns: int
+
+
+def align(
+    sequences: Sequence[Codes], comparer: Comparer, effort: Effort, threads: int | None
+) -> tuple[Layout, GuideTree]:
+    """Align one or more sequences. Equal ones get equal rows, and empty ones only gaps."""
+    numbers: dict[bytes, int] = {}
+    kinds = [
+        numbers.setdefault(codes.tobytes(), len(numbers)) if len(codes) else -1
+        for codes in sequences
+    ]
+    empty, *members = groups_of(np.array(kinds) + 1)
+    nothing = np.empty(0, np.int32)
+    if not members:
+        return Layout([nothing] * len(kinds), 0), GuideTree.ladder(len(kinds))
+    layout, tree = _align_distinct(
+        [sequences[group[0]] for group in members], comparer, effort, threads
+    )
+    if len(members) == len(kinds):
+        return layout, tree
+    if len(empty):
+        pair = GuideTree.ladder(2, height=1)
+        parts = [np.arange(len(members)), np.array([len(members)])]
+        tree, members = pair.grafted([tree, GuideTree.ladder(1)], parts), [*members, empty]
+    ladders = {size: GuideTree.ladder(size) for size in set(map(len, members))}
+    columns = [*layout.columns, nothing]
+    return (
+        Layout([columns[kind] for kind in kinds], layout.n_columns),
+        tree.grafted([ladders[len(group)] for group in members], members),
+    )
+
+
+def _align_distinct(
+    sequences: Sequence[Codes], comparer: Comparer, effort: Effort, threads: int | None
+) -> tuple[Layout, GuideTree]:
+    tree = guide_tree(sequences, effort.n_seeds, threads)
+    mean_length = sum(map(len, sequences)) / len(sequences)
+    affordable = int((2 * effort.witness_cells) ** 0.5 / mean_length)
+    n_witnesses = min(effort.n_witnesses, affordable, len(sequences))
+    n_plain = len(sequences) - (n_witnesses if n_witnesses > 2 else 1)
+    joins = Joins(sequences, comparer.n_symbols)
+    groups = joins.follow(tree.children[:n_plain], comparer.path, threads)
+    if len(groups) == 1:
+        (whole,) = groups.values()
+    else:
+        whole, top = join_consistently(list(groups.values()), joins, comparer, threads)
+        tree = tree.with_top(list(groups), top)
+    columns = joins.columns(whole)
+    return Layout([columns[n] for n in range(len(sequences))], whole.profile.n_columns), tree
