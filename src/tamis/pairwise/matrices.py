@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,9 @@ from scoring_matrices.lib import ScoringMatrix
 
 from tamis.core.alphabet import AMINO, DNA, ILLEGAL
 from tamis.core.errors import InputError
+
+if TYPE_CHECKING:
+    from tamis.formats.streams import Source
 
 MAX_TOKENS = 20_000
 """The scores of this many tokens take 1.6 GB."""
@@ -43,6 +46,13 @@ class SubstitutionMatrix:
     def named(name: str) -> "SubstitutionMatrix":
         """BLOSUM62, PAM250, NUC.4.4 or another of `matrix_names()`, in any case."""
         return _named(name.upper())
+
+    @staticmethod
+    def from_file(source: "Source") -> "SubstitutionMatrix":
+        """Read a table with a line of tokens on top, as NCBI's, or separated by commas or tabs."""
+        from tamis.formats.matrix import read_matrix
+
+        return read_matrix(source)
 
     @classmethod
     def match_mismatch(
@@ -81,6 +91,9 @@ class SubstitutionMatrix:
         row, column = self.encode(pair)
         score: float = self.scores[row, column].item()
         return score
+
+    def __contains__(self, token: Hashable) -> bool:
+        return token in self._codes
 
     def __len__(self) -> int:
         return len(self.tokens)

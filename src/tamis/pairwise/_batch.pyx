@@ -1,0 +1,182 @@
+"""One query against many packed targets: in lanes where they fit and pay, else pair by pair."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcpy
+
+from tamis.core._buffer cimport Buffer, extend, release, reserve
+from tamis.pairwise._aligner cimport (
+    LANE_OVERFLOW,
+    MODE_LOCAL,
+    MODE_SEMIGLOBAL,
+    Aligner,
+    Codes,
+    Path,
+    active_kernels,
+    lanes,
+    pairwise_kernels,
+    scoring,
+)
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
+
+
+cdef enum:
+    MAX_LANE_SCORE = 32000
+    MAX_LANE_STEPS = 1 << 27  # one call takes a fraction of a second
+    # A vector step in lanes takes as long as this many cells pair by pair, per byte of the vector.
+    CELLS_PER_STEP_PER_16_BYTES = 4
+    CELLS_PER_ROW = 200  # what a row costs pair by pair, beyond its cells
+
+
+cdef struct Targets:
+    const uint8_t* codes
+    const int64_t* offsets
+    int code_bytes
+
+
+cdef Targets targets_of(const uint8_t[::1] codes, const int64_t[::1] offsets, int code_bytes):
+    with cython.boundscheck(False):  # there may be no codes
+        return Targets(&codes[0], &offsets[0], code_bytes)
+
+
+cdef inline Codes target_at(const Targets* targets, int64_t index) noexcept nogil:
+    cdef const int64_t* span = targets.offsets + index
+    return Codes(targets.codes + span[0] * targets.code_bytes, span[1] - span[0])
+
+
+def translate(bytes text not None, bytes table not None):
+    """The codes of ASCII text, or None if it needs more than the table."""
+    codes = np.empty(len(text) + 1, np.uint8)
+    cdef uint8_t[::1] view = codes
+    if not active_kernels().translate(text, len(text), table, &view[0]):
+        return None
+    return codes[:len(text)]
+
+
+def pack_strings(list strings not None, bytes table not None):
+    """The codes and offsets of these strings, or None if any is something else or needs more than
+    the table."""
+    cdef const pairwise_kernels* kernels = active_kernels()
+    offsets = np.zeros(len(strings) + 1, np.int64)
+    cdef int64_t[::1] ends = offsets[1:]
+    cdef Py_ssize_t k, size, total = 0
+    for k in range(ends.shape[0]):
+        if not isinstance(strings[k], str):
+            return None
+        total += len(strings[k])
+        ends[k] = total
+    codes = np.empty(total + 1, np.uint8)
+    cdef uint8_t[::1] view = codes
+    cdef const char* text
+    total = 0
+    for k in range(ends.shape[0]):
+        try:
+            text = PyUnicode_AsUTF8AndSize(strings[k], &size)
+        except UnicodeError:
+            return None
+        if total + size != ends[k]:
+            return None
+        if not kernels.translate(<const uint8_t*>text, size, table, &view[total]):
+            return None
+        total += size
+    return codes[:total], offsets
+
+
+def align_targets(Aligner aligner not None, bytes query not None, const uint8_t[::1] codes,
+                  const int64_t[::1] offsets, const int64_t[::1] indices):
+    """What `Aligner.align` gives, for each of these targets."""
+    cdef Targets targets = targets_of(codes, offsets, aligner.tables.code_bytes)
+    cdef Codes first = aligner.tables.codes_of(query)
+    cdef Buffer paths = Buffer(NULL, 0, 0), columns = Buffer(NULL, 0, 0)
+    cdef Py_ssize_t n = len(indices), k
+    cdef Path* path
+    cdef const uint8_t* operations
+    cdef list results = []
+    try:
+        with nogil:
+            path = <Path*>reserve(&paths, n * sizeof(Path))
+            for k in range(n):
+                aligner.align_codes(first, target_at(&targets, indices[k]), path + k)
+                memcpy(extend(&columns, path[k].n_columns), aligner.walk.operations,
+                       path[k].n_columns)
+        operations = <const uint8_t*>columns.data
+        for k in range(n):
+            results.append(aligner.tables.fields_of(path + k, operations))
+            operations += path[k].n_columns
+    finally:
+        release(&paths)
+        release(&columns)
+    return results
+
+
+def score_targets(Aligner aligner not None, bytes query not None, const uint8_t[::1] codes,
+                  const int64_t[::1] offsets, const int64_t[::1] order, double[::1] scores):
+    """Set `scores[k]`, in the tables' units, for each k of `order`: the longest first."""
+    cdef Targets targets = targets_of(codes, offsets, aligner.tables.code_bytes)
+    cdef Codes first = aligner.tables.codes_of(query)
+    cdef int64_t[::1] pending = np.array(order)
+    cdef Py_ssize_t n = len(pending), k
+    if n == 0:
+        return
+    with nogil:
+        if aligner.tables.scoring.narrow and first.length:
+            if aligner.tables.scoring.mode == MODE_LOCAL:
+                n = score_in_lanes(aligner, first, &targets, &pending[0], n, 1, &scores[0])
+            n = score_in_lanes(aligner, first, &targets, &pending[0], n, 2, &scores[0])
+        for k in range(n):
+            scores[pending[k]] = aligner.score_codes(first, target_at(&targets, pending[k]))
+
+
+cdef Py_ssize_t score_in_lanes(Aligner aligner, Codes query, const Targets* targets,
+                               int64_t* pending, Py_ssize_t n, int lane_bytes,
+                               double* scores) except -1 nogil:
+    """Score what lanes of this width can; move the rest to the front, and return their number."""
+    cdef const scoring* scheme = &aligner.tables.scoring
+    cdef int vector_bytes = aligner.kernels.vector_bytes, n_lanes = vector_bytes // lane_bytes
+    cdef Py_ssize_t at = 0, n_left = 0, count, lane
+    cdef double n_steps, cells_by_pairs
+    cdef Codes target
+    cdef lanes group
+    group.query, group.query_length = query.start, query.length
+    while at < n:
+        count = min(n_lanes, n - at)
+        cells_by_pairs = 0
+        for lane in range(n_lanes):
+            target = target_at(targets, pending[at + lane]) if lane < count else Codes(NULL, 0)
+            group.targets[lane], group.lengths[lane] = target.start, target.length
+            cells_by_pairs += <double>query.length * target.length
+            cells_by_pairs += CELLS_PER_ROW * min(query.length, target.length)
+        n_steps = <double>query.length * group.lengths[0]
+        if (
+            n_steps > MAX_LANE_STEPS
+            or n_steps * CELLS_PER_STEP_PER_16_BYTES * vector_bytes / 16 > cells_by_pairs
+            or not fits_in_lanes(scheme, query.length, group.lengths[0])
+        ):
+            count, group.scores[0] = 1, LANE_OVERFLOW
+        else:
+            group.scratch = reserve(&aligner.scratch, 2 * query.length * vector_bytes)
+            aligner.kernels.score_lanes(scheme, &group, lane_bytes)
+            aligner.count_cells(n_steps * n_lanes)
+        for lane in range(count):
+            if group.scores[lane] == LANE_OVERFLOW:
+                pending[n_left] = pending[at + lane]
+                n_left += 1
+            else:
+                scores[pending[at + lane]] = group.scores[lane]
+        at += count
+    return n_left
+
+
+cdef inline bint fits_in_lanes(const scoring* scheme, double m, double n) noexcept nogil:
+    """Whether the drifted scores stay in range; local mode finds its own overflows."""
+    if scheme.mode == MODE_LOCAL:
+        return True
+    cdef double reach = min(m, n) * (scheme.highest + 2 * scheme.extend)
+    if scheme.mode == MODE_SEMIGLOBAL:
+        reach += (m + n + 8) * scheme.extend
+    return reach <= MAX_LANE_SCORE and (m + n) * scheme.extend < 2.0**30

@@ -1,0 +1,109 @@
+"""The public functions: one pair, one against many, and all against all."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tamis.pairwise._aligner import Aligner
+from tamis.pairwise.alignment import PairAlignment
+from tamis.pairwise.batch import Task, align_all, score_all
+from tamis.pairwise.inputs import encode, many_sequences, one_sequence, pack, scoring_for
+
+
+def align(
+    a: Any,
+    b: Any,
+    mode: str = "local",
+    matrix: Any = "BLOSUM62",
+    gap_open: float = 11,
+    gap_extend: float = 1,
+) -> PairAlignment:
+    """An optimal alignment of two sequences.
+
+    A sequence is a string, a list of hashable tokens, a record, or a file that holds one.
+    `mode` is `local`, `global`, or `semi-global` (gaps at all four ends are free).
+    `matrix` is a name, a file, a `SubstitutionMatrix`, `(match, mismatch)`, `(tokens, scores)`, a
+    square array over the tokens 0, 1 …, a mapping from pairs to scores, or Biopython's matrix.
+    A gap of length x costs `gap_open + gap_extend·(x − 1)`; equal costs make it linear.
+    """
+    a, b = one_sequence(a), one_sequence(b)
+    scoring = scoring_for(matrix, mode, gap_open, gap_extend, [a, b])
+    a, a_codes = encode(a, scoring, "the first sequence")
+    b, b_codes = encode(b, scoring, "the second sequence")
+    return PairAlignment(a, b, *Aligner(scoring.tables).align(a_codes, b_codes))
+
+
+def score(
+    a: Any,
+    b: Any,
+    mode: str = "local",
+    matrix: Any = "BLOSUM62",
+    gap_open: float = 11,
+    gap_extend: float = 1,
+) -> float:
+    """The score of `align`, without the traceback: an int if all scores and costs are whole."""
+    a, b = one_sequence(a), one_sequence(b)
+    scoring = scoring_for(matrix, mode, gap_open, gap_extend, [a, b])
+    _, a_codes = encode(a, scoring, "the first sequence")
+    _, b_codes = encode(b, scoring, "the second sequence")
+    return Aligner(scoring.tables).score(a_codes, b_codes)
+
+
+def scores(
+    query: Any,
+    targets: Any,
+    mode: str = "local",
+    matrix: Any = "BLOSUM62",
+    gap_open: float = 11,
+    gap_extend: float = 1,
+    threads: int | None = 1,
+) -> NDArray[Any]:
+    """The score of the query against each target: int64 if all scores and costs are whole.
+
+    `targets` is a file, a mapping from names, or an iterable of sequences or records.
+    `threads=None` uses all available CPUs.
+    """
+    row: NDArray[Any] = all_scores(
+        [one_sequence(query)], targets, mode, matrix, gap_open, gap_extend, threads
+    )[0]
+    return row
+
+
+def all_scores(
+    queries: Any,
+    targets: Any = None,
+    mode: str = "local",
+    matrix: Any = "BLOSUM62",
+    gap_open: float = 11,
+    gap_extend: float = 1,
+    threads: int | None = 1,
+) -> NDArray[Any]:
+    """The scores of queries × targets or, without targets, of the queries with each other."""
+    queries = many_sequences(queries)
+    if targets is None:
+        scoring = scoring_for(matrix, mode, gap_open, gap_extend, queries)
+        return score_all(scoring, pack(queries, scoring, "sequence"), None, threads)
+    targets = many_sequences(targets, of_tokens=len(queries) > 0 and isinstance(queries[0], list))
+    scoring = scoring_for(matrix, mode, gap_open, gap_extend, queries, targets)
+    return score_all(
+        scoring, pack(queries, scoring, "query"), pack(targets, scoring, "target"), threads
+    )
+
+
+def align_many(
+    query: Any,
+    targets: Any,
+    mode: str = "local",
+    matrix: Any = "BLOSUM62",
+    gap_open: float = 11,
+    gap_extend: float = 1,
+    threads: int | None = 1,
+) -> list[PairAlignment]:
+    """What `align` gives for the query and each target."""
+    queries = [one_sequence(query)]
+    targets = many_sequences(targets, of_tokens=isinstance(queries[0], list))
+    scoring = scoring_for(matrix, mode, gap_open, gap_extend, queries, targets)
+    packed = pack(queries, scoring, "query"), pack(targets, scoring, "target")
+    paths = align_all(scoring, *packed, [Task(0, np.arange(len(targets)))], threads)
+    return [PairAlignment(queries[0], targets[k], *path) for _, k, path in paths]
