@@ -1,6 +1,6 @@
 """The node lines of HMMER3 text profiles, parsed without the GIL."""
 
-from libc.math cimport expf, fabs, pow
+from libc.math cimport exp, expf, fabs, pow
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy
 
@@ -28,22 +28,42 @@ cdef inline bint is_digit(char byte) noexcept nogil:
     return b"0" <= byte <= b"9"
 
 
-cdef inline int usual_field(const unsigned char* text) noexcept nogil:
-    """The digits of a field laid out as `  d.ddddd` and a separator, or -1."""
+cdef inline int usual_field(const char* text) noexcept nogil:
+    """The digits of a field laid out as `  d.ddddd` or ` 1d.ddddd` and a separator, or -1."""
     cdef uint64_t word = 0
     cdef int j
     for j in range(8):
-        word |= <uint64_t>text[1 + j] << (8 * j)
-    word ^= 0x30303030302E3020ULL
-    if text[0] != b" " or text[9] > b" " or word & 0xFF00FFULL:
+        word |= <uint64_t><unsigned char>text[1 + j] << (8 * j)
+    cdef int tens = text[1] == b"1"
+    word ^= 0x30303030302E3020ULL + tens * 0x11
+    if text[0] != b" " or <unsigned char>text[9] > b" " or word & 0xFF00FFULL:
         return -1
     if (word | (word + 0x7676767676767676ULL)) & 0x8080808080808080ULL:
         return -1
     # Move the first digit over the point, then join digits in pairs, fours and eights.
     word = (word & 0xFFFFFFFFFF000000ULL) | (word & 0xFF00) << 8
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FFULL
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFFULL
-    return <int>((word * 10000 + (word >> 32)) & 0xFFFFFFFFULL)
+    word = (word * 2561 >> 8) & 0x00FF00FF00FF00FFULL
+    word = (word * 6553601 >> 16) & 0x0000FFFF0000FFFFULL
+    return <int>(word * 42949672960001ULL >> 32) + tens * 1_000_000
+
+
+# exp(−digits/10⁵) is the product of an entry for the high bits and one for the low ten.
+cdef double[2048] high_factors = [exp(-step * 1024e-5) for step in range(2048)]
+cdef double[1024] low_factors = [exp(-step * 1e-5) for step in range(1024)]
+
+
+cdef inline float usual_probability(int digits) noexcept nogil:
+    """The same bits as HMMER's `expf` of the field as a float, in a third of the time."""
+    cdef double cost = digits * 1e-5
+    cdef float rounded = <float>cost
+    cdef double probability = high_factors[digits >> 10] * low_factors[digits & 1023]
+    probability += probability * (cost - rounded)
+    # Near the middle between two floats, expf does not always round to the nearer.
+    cdef uint64_t word = 0
+    memcpy(&word, &probability, 8)
+    if ((word + 0x10200000) & 0x1FC00000) == 0:
+        return expf(-rounded)
+    return <float>probability
 
 
 cdef class NodeParser:
@@ -61,9 +81,6 @@ cdef class NodeParser:
     cdef readonly Py_ssize_t position, n_nodes
     cdef readonly double total
 
-    def __cinit__(self, int n_symbols, int n_annotations):
-        self.n_symbols, self.n_annotations = n_symbols, n_annotations
-
     def __dealloc__(self):
         release(&self.match)
         release(&self.insert)
@@ -73,15 +90,19 @@ cdef class NodeParser:
         release(&self.marks)
         release(&self.best)
 
-    def parse(self, bytes text, Py_ssize_t start, Py_ssize_t max_nodes):
-        """`text` must end with a line feed."""
+    def parse(self, bytes text, Py_ssize_t start, int n_symbols, int n_annotations, int max_nodes):
+        """Returns a `Fault`. `text` must end with a line feed."""
         cdef const char* first = text
         cdef int fault
+        self.n_symbols, self.n_annotations = n_symbols, n_annotations
+        self.n_nodes = self.last_insert_size = 0
+        self.match.size = self.insert.size = self.transitions.size = self.compo.size = 0
+        self.columns.size = self.marks.size = self.best.size = 0
         self.at, self.end = first + start, first + len(text)
         with nogil:
             fault = self.read_nodes(max_nodes)
         self.position = self.at - first
-        return Fault(fault)
+        return fault
 
     def probabilities(self):
         """Match emissions, insert emissions, transitions and composition, as float32 bytes."""
@@ -190,17 +211,22 @@ cdef class NodeParser:
     cdef int read_numbers(self, Buffer* buffer, int n) except -1 nogil:
         """Append the probabilities of n fields, each a negative logarithm or `*`."""
         cdef float* row = <float*>extend(buffer, 4 * n)
-        cdef int j, digits
-        for j in range(n):
-            digits = usual_field(<const unsigned char*>self.at) if self.end - self.at > 9 else -1
-            if digits >= 0:
-                row[j] = expf(<float>(digits / -1e5))
-                self.at += 9
-                continue
+        cdef const char* at
+        cdef int j = 0, digits
+        while j < n:
             self.skip_blanks()
             if self.at[0] == b"\n":
                 return Fault.TRUNCATED if self.at + 1 == self.end else Fault.FIELD_COUNT
-            if not self.read_any_number(row + j):
+            # Step back to where a usual field would start; the header comes before.
+            at = self.at - (2 if self.at[1] == b"." else 1)
+            while j < n and self.end - at > 9 and (digits := usual_field(at)) >= 0:
+                row[j] = usual_probability(digits)
+                at, j = at + 9, j + 1
+            if at > self.at:
+                self.at = at
+            elif self.read_any_number(row + j):
+                j += 1
+            else:
                 return Fault.BAD_NUMBER
         return Fault.NONE
 

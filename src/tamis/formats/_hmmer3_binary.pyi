@@ -1,7 +1,7 @@
 from enum import IntEnum
+from typing import Any
 
 from tamis.core.alphabet import Alphabet
-from tamis.plan7.profile import Profile
 
 class Flag(IntEnum):
     DESC = ...
@@ -21,6 +21,7 @@ class Flag(IntEnum):
 
 REVISIONS: dict[int, str]
 ALPHABETS: dict[int, Alphabet]
+DEFERRED_FIELDS: tuple[str, ...]
 
 class Damage(Exception): ...
 
@@ -28,4 +29,4 @@ class Reader:
     position: int
     name: str | None
     def __init__(self, view: memoryview) -> None: ...
-    def read(self) -> Profile: ...
+    def read(self, offset: int, is_whole: bool) -> dict[str, Any]: ...

@@ -11,7 +11,8 @@ import tamis
 from tamis.core.alphabet import AMINO, DNA
 from tamis.core.errors import FormatError
 from tamis.core.text import to_bytes, to_text
-from tamis.formats import profile_header as header
+from tamis.formats._profile_header import Header
+from tamis.formats.profile_header import cutoff_tags, naming_tags, tag_lines, yes_no
 from tamis.formats.streams import UTF8_BOM, Input
 from tamis.plan7.hmmer2 import Hmmer2Model, Scores
 from tamis.plan7.profile import MAX_NODES, Profile
@@ -51,7 +52,7 @@ class _Reader:
             if line.startswith(b"#"):
                 continue
             self.number += 1
-            self.fields = {"cutoffs": {}, "commands": ()}
+            self.fields = {}
             if not line.startswith(b"HMMER2"):
                 self.fail("expected a line that starts a HMMER2 profile", number)
             flags, parts = self.read_header()
@@ -64,36 +65,40 @@ class _Reader:
 
     def read_header(self) -> tuple[set[str], dict[str, Any]]:
         """Returns the tags that say yes, and the header's part of the model."""
-        flags: set[str] = set()
+        header = Header()
+        self.fields = header.fields
         parts: dict[str, Any] = {}
-        while (words := to_text(self.next_line()).split(None, 1) or [""])[0] != "HMM":
-            tag, value = words[0], "".join(words[1:])
+        while True:
+            line = self.next_line()
             try:
-                if tag == "//":
-                    self.fail("the header ends before its HMM line")
-                elif tag == "ALPH":
-                    self.fields["alphabet"] = _ALPHABETS[value.lower()]
-                elif tag in _SCORE_TAGS:
-                    parts[_SCORE_TAGS[tag]] = self.scores(to_bytes(value).split())
-                elif tag == "EVD":
-                    location, slope = map(header.finite, value.split())
-                    parts["gumbel"] = location, slope
-                elif tag in ("RF", "CS", "MAP") and value.lower() == "yes":
-                    flags.add(tag)
-                elif value:
-                    header.read_tag(self.fields, tag, value)
+                if last_tag := header.read(line + b"\n", 0):
+                    break
+                while header.others:
+                    tag, (value, _) = header.others.popitem()
+                    self.read_own_tag(tag, value, parts)
             except FormatError:
                 raise
             except (ValueError, KeyError):
-                self.fail(f"bad value in the line '{tag} {value[:60]}'")
-        for tag, field in header.REQUIRED_TAGS.items():
-            if field not in self.fields:
-                self.fail(f"the header has no {tag} line")
+                self.fail(f"bad value in the line '{to_text(line[:70])}'")
+        if last_tag != "HMM":
+            self.fail("the header ends before its HMM line")
+        if not {"name", "n_nodes", "alphabet"} <= self.fields.keys():
+            self.fail("the header needs a NAME, a LENG and an ALPH line")
         sizes = (8, 2, self.fields["alphabet"].size)
         for (tag, field), size in zip(_SCORE_TAGS.items(), sizes, strict=True):
             if len(parts.get(field, ())) != size:
                 self.fail(f"the header needs a {tag} line of {size} numbers")
-        return flags, parts | {"checksum": self.fields.pop("checksum", None)}
+        return header.switches, parts | {"checksum": self.fields.pop("checksum", None)}
+
+    def read_own_tag(self, tag: str, value: str, parts: dict[str, Any]) -> None:
+        if tag == "ALPH":
+            self.fields["alphabet"] = _ALPHABETS[value.lower()]
+        elif tag in _SCORE_TAGS:
+            parts[_SCORE_TAGS[tag]] = self.scores(to_bytes(value).split())
+        elif tag == "EVD":
+            location, slope = parts["gumbel"] = tuple(map(float, value.split()))
+            if not (np.isfinite(location) and 0 < slope < np.inf):
+                raise ValueError(value)
 
     def read_nodes(self, flags: set[str]) -> dict[str, Scores]:
         size, declared = self.fields["alphabet"].size, self.fields.pop("n_nodes")
@@ -157,19 +162,19 @@ def write(profiles: Iterable[Profile], file: BinaryIO) -> None:
 
 def _header_lines(profile: Profile, model: Hmmer2Model) -> Iterator[str]:
     yield f"HMMER2.0  [tamis {tamis.__version__}]"
-    yield from header.tag_lines(
+    yield from tag_lines(
         [
-            *header.naming_tags(profile),
+            *naming_tags(profile),
             ("ALPH", "Nucleic" if profile.alphabet.is_nucleic else "Amino"),
-            ("RF", header.yes_no(profile.reference)),
-            ("CS", header.yes_no(profile.structure)),
-            ("MAP", header.yes_no(profile.alignment_columns)),
+            ("RF", yes_no(profile.reference)),
+            ("CS", yes_no(profile.structure)),
+            ("MAP", yes_no(profile.alignment_columns)),
             *(("COM", line) for line in profile.commands),
             ("NSEQ", profile.n_sequences),
             ("DATE", profile.date),
             ("CKSUM", model.checksum),
             # HMMER2 writes one decimal, but its users' files also come with two.
-            *header.cutoff_tags(profile, 2, 2 if profile.hmmer2 else 1),
+            *cutoff_tags(profile, 2, 2 if profile.hmmer2 else 1),
             *((tag, _fields(getattr(model, field))) for tag, field in _SCORE_TAGS.items()),
             ("EVD", model.gumbel and "{:10f} {:10f}".format(*model.gumbel)),
         ]

@@ -4,23 +4,24 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, BinaryIO, NoReturn
+from typing import BinaryIO, NoReturn
 
 import tamis
 from tamis.core.alphabet import Alphabet, get_alphabet
 from tamis.core.errors import FormatError, InputError
 from tamis.core.text import to_bytes, to_text
 from tamis.core.threads import ordered_map
-from tamis.formats import profile_header as header
 from tamis.formats._fasta import count_lines
 from tamis.formats._hmmer3 import Fault, NodeParser
 from tamis.formats._hmmer3_writer import format_rows
+from tamis.formats._profile_header import Header
+from tamis.formats.profile_header import cutoff_tags, naming_tags, tag_lines, yes_no
 from tamis.formats.streams import Input
 from tamis.plan7.profile import MAX_NODES, TRANSITIONS, Calibration, Profile
 
 _CHUNK_BYTES = 1 << 20
 _FIRST_LINE = re.compile(rb"(?:\s|\xef\xbb\xbf|#.*\n)*+(HMMER3/([a-f])\b.*\n)?")
-_COLUMN_TITLES = re.compile(rb"\nHMM[ \t].*\n\s*m->m.*\n")
+_COLUMN_TITLES = re.compile(rb"[ \t]*HMM[ \t].*\n\s*m->m.*\n")
 # The one-character annotations that follow MAP on a match line, by revision.
 _ANNOTATIONS = dict.fromkeys("abcd", ("RF", "CS")) | {
     "e": ("CONS", "RF", "CS"),
@@ -64,8 +65,7 @@ class _Chunk:
     def __init__(self, source: str, text: bytes, n_lines: int, n_profiles: int) -> None:
         self.source, self.text = source, text
         self.n_lines, self.number = n_lines, n_profiles
-        self.fields: dict[str, Any] = {}
-        self.flags: set[str] = set()
+        self.header, self.parser = Header(), NodeParser()
 
     def profiles(self) -> list[Profile]:
         profiles = []
@@ -74,56 +74,46 @@ class _Chunk:
             if not first[1] and first.end() == len(self.text):
                 break
             self.number += 1
-            self.fields, self.flags = {"cutoffs": {}, "commands": ()}, set()
+            self.header = Header()
             if not first[1]:
                 self.fail(first.end(), "expected a line that starts a profile (HMMER3/a to 3/f)")
             at = self.read_nodes(self.read_header(first.end()), _ANNOTATIONS[first[2].decode()])
-            profiles.append(Profile(**self.fields))
+            profiles.append(Profile(**self.header.fields))
         return profiles
 
     def fail(self, position: int, cause: str, node: int | None = None) -> NoReturn:
         line = self.n_lines + self.text.count(b"\n", 0, min(position, len(self.text.rstrip()))) + 1
-        name = f" ({self.fields['name']})" if "name" in self.fields else ""
+        name = f" ({self.header.fields['name']})" if "name" in self.header.fields else ""
         place = f"profile {self.number}{name}" + ("" if node is None else f", node {node}")
         raise FormatError(self.source, cause, line=line, place=place)
 
     def read_header(self, start: int) -> int:
-        titles = _COLUMN_TITLES.search(self.text, start - 1)
-        lines = self.text[start : titles.start() if titles else None].split(b"\n")
-        statistics: dict[str, list[float]] = {}
-        for line in lines:
-            tag, *rest = to_text(line).strip().split(None, 1) or [""]
-            if tag == "//" or tag.startswith("HMMER3/"):
-                self.fail(start, "the header ends before its HMM line")
-            try:
-                if rest:
-                    self.read_tag(tag, rest[0], statistics)
-            except (ValueError, IndexError, InputError) as error:
-                if titles:
-                    cause = error if isinstance(error, InputError) else "bad number"
-                    self.fail(start, f"{cause} in the line '{tag} {rest[0][:60]}'{_comma(line)}")
-            start += len(line) + 1
-        if not titles:
-            self.fail(start, "the file ends inside the header")
-        for tag, field in header.REQUIRED_TAGS.items():
-            if field not in self.fields:
-                self.fail(start, f"the header has no {tag} line")
-        if statistics:
-            self.fields["calibration"] = self.calibration(statistics, start)
+        header = self.header
+        try:
+            last_tag = header.read(self.text, start)
+        except ValueError:
+            line, _, rest = self.text[header.position :].partition(b"\n")
+            if rest.strip():
+                cause = f"bad number in the line '{to_text(line[:70]).strip()}'{_comma(line)}"
+                self.fail(header.position, cause)
+            last_tag = None
+        end = header.position
+        if last_tag not in ("HMM", None):
+            self.fail(end, "the header ends before its HMM line")
+        if not (titles := _COLUMN_TITLES.match(self.text, end)):
+            if last_tag and self.text[end:].strip().count(b"\n") > 1:
+                self.fail(end, "the HMM line is not followed by the titles of the transitions")
+            self.fail(len(self.text), "the file ends inside the header")
+        if "name" not in header.fields or "n_nodes" not in header.fields:
+            self.fail(end, "the header needs a NAME and a LENG line")
+        alphabet, position = header.others.get("ALPH", ("", end))
+        try:
+            header.fields["alphabet"] = get_alphabet(alphabet)
+        except InputError as error:
+            self.fail(position, str(error) if alphabet else "the header has no ALPH line")
+        if header.statistics:
+            header.fields["calibration"] = self.calibration(header.statistics, end)
         return titles.end()
-
-    def read_tag(self, tag: str, value: str, statistics: dict[str, list[float]]) -> None:
-        if tag == "ALPH":
-            self.fields["alphabet"] = get_alphabet(value)
-        elif tag in _ANNOTATION_FIELDS or tag == "MAP":
-            if value.lower() == "yes":
-                self.flags.add(tag)
-        elif tag == "STATS":
-            mode, kind, *numbers = value.upper().split()
-            if mode == "LOCAL":
-                statistics[kind] = list(map(header.finite, numbers))
-        else:
-            header.read_tag(self.fields, tag, value)
 
     def calibration(self, statistics: dict[str, list[float]], position: int) -> Calibration:
         kinds = ["MSV", "VITERBI", "FORWARD"]
@@ -135,11 +125,10 @@ class _Chunk:
         return Calibration(*numbers)
 
     def read_nodes(self, start: int, annotations: tuple[str, ...]) -> int:
-        fields = self.fields
+        fields, parser = self.header.fields, self.parser
         alphabet: Alphabet = fields["alphabet"]
-        parser = NodeParser(alphabet.size, len(annotations))
-        if fault := parser.parse(self.text, start, MAX_NODES):
-            self.report(fault, parser)
+        if fault := parser.parse(self.text, start, alphabet.size, len(annotations), MAX_NODES):
+            self.report(Fault(fault), parser)
         if (declared := fields.pop("n_nodes")) != parser.n_nodes or not declared:
             self.fail(parser.position - 1, f"LENG is {declared} but it has {parser.n_nodes} nodes")
 
@@ -147,11 +136,11 @@ class _Chunk:
         fields.update(match_bytes=match, insert_bytes=insert, transition_bytes=transitions)
         fields["composition"] = tuple(array("f", composition)) or None
         columns, marks, best = parser.annotations()
-        if "MAP" in self.flags:
+        if "MAP" in self.header.switches:
             fields["alignment_columns"] = array("i", columns)
         fields["consensus"] = best.translate(_consensus_letters(alphabet)).decode()
         for index, tag in enumerate(annotations):
-            if tag in self.flags:
+            if tag in self.header.switches:
                 fields[_ANNOTATION_FIELDS[tag]] = marks[index :: len(annotations)].decode()
         return parser.position
 
@@ -189,19 +178,19 @@ def write(profiles: Iterable[Profile], file: BinaryIO, revision: str = "f") -> N
 def _header_lines(profile: Profile, revision: str) -> Iterator[str]:
     marked = [tag for tag in ("RF", "MM", "CONS", "CS") if tag in _ANNOTATIONS[revision]]
     yield f"HMMER3/{revision} [tamis {tamis.__version__}]"
-    yield from header.tag_lines(
+    yield from tag_lines(
         [
-            *header.naming_tags(profile),
+            *naming_tags(profile),
             ("MAXL", profile.max_length if revision >= "c" else None),
             ("ALPH", profile.alphabet.name),
-            *((tag, header.yes_no(getattr(profile, _ANNOTATION_FIELDS[tag]))) for tag in marked),
-            ("MAP", header.yes_no(profile.alignment_columns)),
+            *((tag, yes_no(getattr(profile, _ANNOTATION_FIELDS[tag]))) for tag in marked),
+            ("MAP", yes_no(profile.alignment_columns)),
             ("DATE", profile.date),
             *(("COM", f"[{number}] {line}") for number, line in enumerate(profile.commands, 1)),
             ("NSEQ", profile.n_sequences),
             ("EFFN", None if profile.n_effective is None else f"{profile.n_effective:f}"),
             ("CKSUM", profile.checksum),
-            *header.cutoff_tags(profile, 1 if profile.alphabet.is_nucleic else 2, 2),
+            *cutoff_tags(profile, 1 if profile.alphabet.is_nucleic else 2, 2),
         ]
     )
     if (laws := profile.calibration) and revision == "a":

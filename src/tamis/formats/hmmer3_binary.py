@@ -16,21 +16,21 @@ import mmap
 import os
 from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from struct import pack
-from typing import BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from tamis.core.errors import FormatError
 from tamis.core.text import to_bytes
-from tamis.formats._hmmer3_binary import ALPHABETS, REVISIONS, Damage, Flag, Reader
+from tamis.formats._hmmer3_binary import ALPHABETS, DEFERRED_FIELDS, REVISIONS, Damage, Flag, Reader
 from tamis.formats.streams import Input
+from tamis.plan7 import derived
 from tamis.plan7.profile import CUTOFF_KINDS, Profile
 
 ALPHABET_CODES = {alphabet: code for code, alphabet in ALPHABETS.items()}
 UNSET = -99999.0
 _MAGIC = {revision: pack("=I", magic) for magic, revision in REVISIONS.items()}
 # A mapping keeps a descriptor open for as long as its profiles live; small files are just read.
-_LEAST_MAPPED_BYTES = 1 << 24
+LEAST_MAPPED_BYTES = 1 << 24
 
 
 def is_binary(head: bytes) -> bool:
@@ -42,27 +42,66 @@ def read(stream: Input) -> Iterator[Profile]:
 
 
 def read_with_offsets(stream: Input) -> Iterator[tuple[int, Profile]]:
-    view = _contents(stream)
-    reader = Reader(view)
+    if stream.descriptor is None or os.fstat(stream.descriptor).st_size < LEAST_MAPPED_BYTES:
+        view, is_mapped = memoryview(stream.read()), False
+    else:
+        view, is_mapped = memoryview(mmap.mmap(stream.descriptor, 0, access=mmap.ACCESS_READ)), True
+    reader, file = Reader(view), _File(stream.name, view)
     number = 0
     while (offset := reader.position) < len(view):
         number += 1
-        try:
-            profile = reader.read()
-        except Damage as damage:
-            place = f"profile {number}" + (f" ({reader.name})" if reader.name else "")
-            raise FormatError(stream.name, str(damage), place=f"byte {offset}, {place}") from None
-        if profile.consensus is None:  # stored from 3/e on
-            from tamis.plan7.derived import consensus
-
-            profile = replace(profile, consensus=consensus(profile))
+        fields = file.read(reader, offset, number, is_whole=not is_mapped)
+        if is_mapped:
+            # The sizes fit by construction, and the constructor would take longer than the rest.
+            profile: Profile = object.__new__(_MappedProfile)
+            fields["_place"] = file, offset, number
+            object.__setattr__(profile, "__dict__", fields)
+        else:
+            profile = Profile(**fields)
         yield offset, profile
 
 
-def _contents(stream: Input) -> memoryview:
-    if stream.descriptor is None or os.fstat(stream.descriptor).st_size < _LEAST_MAPPED_BYTES:
-        return memoryview(stream.read())
-    return memoryview(mmap.mmap(stream.descriptor, 0, access=mmap.ACCESS_READ))
+class _File(NamedTuple):
+    name: str
+    view: memoryview
+
+    def read(self, reader: Reader, offset: int, number: int, is_whole: bool) -> dict[str, Any]:
+        try:
+            fields = reader.read(offset, is_whole)
+        except Damage as damage:
+            place = f"profile {number}" + (f" ({reader.name})" if reader.name else "")
+            raise FormatError(self.name, str(damage), place=f"byte {offset}, {place}") from None
+        if fields["consensus"] is None:  # stored from 3/e on
+            fields["consensus"] = derived.consensus(Profile(**fields))
+        return fields
+
+
+class _MappedProfile(Profile):
+    """A profile of a large library, which reads `DEFERRED_FIELDS` when one is first used."""
+
+    def read_rest(self) -> dict[str, Any]:
+        if place := vars(self).get("_place"):
+            file, offset, number = place
+            vars(self).update(file.read(Reader(file.view), offset, number, is_whole=True))
+            vars(self).pop("_place", None)
+        return vars(self)
+
+    def __getstate__(self) -> dict[str, object]:
+        self.read_rest()
+        return super().__getstate__()
+
+
+class _Deferred(NamedTuple):
+    """Stands in for a field until the instance's own value hides it."""
+
+    field: str
+
+    def __get__(self, profile: _MappedProfile | None, owner: type) -> object:
+        return self if profile is None else profile.read_rest()[self.field]
+
+
+for _field in DEFERRED_FIELDS:
+    setattr(_MappedProfile, _field, _Deferred(_field))
 
 
 def write(profiles: Iterable[Profile], file: BinaryIO, revision: str = "f") -> None:

@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 
-def emission_sums(
-    match_bytes: bytes | memoryview, occupancy: Sequence[float], size: int
-) -> tuple[list[float], list[float]]: ...
-def transition_bits(
-    transition_bytes: bytes | memoryview, occupancy: Sequence[float], null_continue: float
-) -> float: ...
+def summarise(
+    match: bytes | memoryview,
+    transitions: bytes | memoryview,
+    occupancy: Sequence[float],
+    background: tuple[float, ...],
+) -> tuple[float, float, float, float]: ...
