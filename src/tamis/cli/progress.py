@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(unit: str, total: int | None = None) -> Iterator[Callable[[int], object] | None]:
+def progress_bar(unit: str, total: int | None = None) -> Iterator[Callable[[float], object] | None]:
     """Give a function that adds to the count, or `None` when no one is watching."""
     if not sys.stderr.isatty():
         yield None

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -38,12 +38,16 @@ def thread_count(threads: int | None) -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
-) -> Iterator[Result]:
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int | None,
+    *,
+    on_exit: Callable[[], None] | None = None,
+) -> Generator[Result, None, None]:
     """Like `map`, on a pool that draws only a few items ahead of the consumer.
 
-    One thread means the caller's own. Keep each call short, or let it check for signals: Ctrl-C
-    waits for the calls under way.
+    One thread means the caller's own. Ctrl-C waits for the calls under way, so keep them short or
+    have `on_exit` tell them to stop.
     """
     n_threads = thread_count(threads)
     if n_threads == 1:
@@ -62,4 +66,6 @@ def ordered_map(
         while pending:
             yield pending.popleft().result()
     finally:
+        if on_exit:
+            on_exit()
         pool.shutdown(cancel_futures=True)

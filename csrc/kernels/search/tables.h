@@ -1,0 +1,43 @@
+/* Where a model's tables lie in the caller's memory, and making them when first needed. */
+
+static size_t place_tables(struct tables *t, const struct model *model, uintptr_t memory) {
+    const size_t n_codes = (size_t)model->n_codes;
+    size_t used = 0;
+    t->model = *model;
+    t->ready = 0;
+    t->msv_stripes = divide_up(model->n_nodes, LANES_8);
+    t->viterbi_stripes = divide_up(model->n_nodes, LANES_16);
+    t->stripes = divide_up(model->n_nodes, LANES_32);
+    t->stride = t->stripes * LANES_32;
+#define PLACE(field, n_vectors) t->field = (void *)(memory + used), used += (size_t)(n_vectors) * V_BYTES
+    PLACE(scores, n_codes * (size_t)t->stripes);
+    PLACE(steps, N_NODE_ROWS * t->stripes);
+    PLACE(rounded, N_NODE_ROWS * t->stripes);
+    PLACE(msv_costs, n_codes * (size_t)t->msv_stripes);
+    PLACE(row, 2 * t->viterbi_stripes);
+    PLACE(viterbi_steps, N_VITERBI_STEPS * t->viterbi_stripes);
+    PLACE(viterbi_match, n_codes * (size_t)t->viterbi_stripes);
+    PLACE(odds, n_codes * (size_t)t->stripes);
+    PLACE(odds_steps, N_ODDS_STEPS * t->stripes);
+    PLACE(lane_steps, N_LANE_STEPS);
+    PLACE(position, t->stripes);
+    return used;
+}
+
+static size_t tables_bytes(const struct model *model) {
+    struct tables unused;
+    return place_tables(&unused, model, 0);
+}
+
+static void lay_out(struct tables *t, const struct model *model, void *memory) {
+    place_tables(t, model, (uintptr_t)memory);
+}
+
+static void prepare(struct tables *t, int parts) {
+    int missing = (parts | SCORES) & ~t->ready;
+    if (missing & SCORES) prepare_scores(t);
+    if (missing & MSV_TABLE) prepare_msv(t);
+    if (missing & VITERBI_TABLES) prepare_viterbi(t);
+    if (missing & ODDS_TABLES) prepare_odds(t);
+    t->ready |= missing;
+}

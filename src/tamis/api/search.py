@@ -1,0 +1,144 @@
+"""Searching sequences with profiles."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Unpack, cast
+
+from tamis.core.errors import FormatError, InputError, TamisWarning
+from tamis.core.sequences import SequenceBlock
+from tamis.core.threads import ordered_map, thread_count
+from tamis.engine.engine import Engine, Progress
+from tamis.engine.hits import Hits, Query
+from tamis.engine.options import SearchKeywords, SearchOptions
+from tamis.formats.profiles import read_profiles
+from tamis.formats.sequences import Sequences, is_file, open_blocks, sequences_name
+from tamis.formats.streams import Source, source_name
+from tamis.plan7.profile import Profile
+
+Profiles = Source | Profile | Iterable[Profile]
+
+_LEAST_BLOCK_BYTES = 1 << 14
+_GREATEST_BLOCK_BYTES = 1 << 20
+
+
+class Searcher:
+    """A library of profiles, loaded once for any number of searches. Threads may share it."""
+
+    def __init__(
+        self, profiles: Profiles, *, threads: int | None = None, **options: Unpack[SearchKeywords]
+    ) -> None:
+        self.threads = thread_count(threads)
+        settings = SearchOptions(**options)
+        if not isinstance(profiles, str | os.PathLike) and not hasattr(profiles, "read"):
+            library = [profiles] if isinstance(profiles, Profile) else list(profiles)
+            self._engine = Engine(library, settings)
+            return
+        source = cast(Source, profiles)
+        library = list(read_profiles(source, threads=self.threads))
+        try:
+            self._engine = Engine(library, settings)
+        except InputError as error:
+            raise FormatError(source_name(source), str(error)) from None
+
+    def search(
+        self,
+        sequences: Sequences,
+        *,
+        format: str | None = None,
+        block_bytes: int | None = None,
+        progress: Progress | None = None,
+    ) -> Hits:
+        """Hits by profile, with E-values for the number of sequences, as hmmsearch gives them."""
+        with self._blocks(sequences, format, block_bytes) as blocks:
+            return self._engine.search(blocks, sequences_name(sequences), self.threads, progress)
+
+    def scan_batches(
+        self,
+        sequences: Sequences,
+        *,
+        format: str | None = None,
+        block_bytes: int | None = None,
+        progress: Progress | None = None,
+    ) -> Iterator[Hits]:
+        """`scan`, a block of sequences at a time, so that memory does not grow with the hits."""
+        with self._blocks(sequences, format, block_bytes) as blocks:
+            yield from self._engine.scan(blocks, sequences_name(sequences), self.threads, progress)
+
+    def scan(
+        self,
+        sequences: Sequences,
+        *,
+        format: str | None = None,
+        block_bytes: int | None = None,
+        progress: Progress | None = None,
+    ) -> Hits:
+        """Hits by sequence, with E-values for the number of profiles, as hmmscan gives them."""
+        records = bytearray()
+        queries: list[Query] = []
+        n_sequences = n_residues = 0
+        for batch in self.scan_batches(
+            sequences, format=format, block_bytes=block_bytes, progress=progress
+        ):
+            records += batch.records
+            queries += batch.queries_with_hits()
+            n_sequences += batch.n_sequences
+            n_residues += batch.n_residues
+        return self._engine.rank(records, True, n_sequences, n_residues, queries)
+
+    @contextmanager
+    def _blocks(
+        self, sequences: Sequences, format: str | None, block_bytes: int | None
+    ) -> Iterator[Iterator[SequenceBlock]]:
+        size = block_bytes or _block_bytes(sequences, self.threads)
+        with (
+            open_blocks(sequences, self._engine.alphabet, size, format=format) as readers,
+            closing(ordered_map(lambda read: read(), readers, self.threads)) as blocks,
+        ):
+            yield _warning_if_empty(blocks, sequences)
+
+
+def _block_bytes(sequences: Sequences, threads: int) -> int:
+    """Small enough that a small database keeps all threads busy, even with one profile."""
+    if threads == 1:
+        return _GREATEST_BLOCK_BYTES
+    n_bytes = 1 << 22
+    if isinstance(sequences, str | os.PathLike):
+        with suppress(OSError):
+            n_bytes = os.stat(sequences).st_size or n_bytes
+    return max(_LEAST_BLOCK_BYTES, min(n_bytes // (4 * threads), _GREATEST_BLOCK_BYTES))
+
+
+def _warning_if_empty(
+    blocks: Iterable[SequenceBlock], sequences: Sequences
+) -> Iterator[SequenceBlock]:
+    n_sequences = 0
+    for block in blocks:
+        n_sequences += len(block)
+        yield block
+    if not n_sequences and is_file(sequences):
+        message = f"{sequences_name(sequences)}: the file is empty, so there are no targets"
+        warnings.warn(message, TamisWarning, stacklevel=1)
+
+
+def search(
+    profiles: Profiles,
+    sequences: Sequences,
+    *,
+    threads: int | None = None,
+    **options: Unpack[SearchKeywords],
+) -> Hits:
+    """Search a sequence database with each profile. `SearchOptions` lists the options."""
+    return Searcher(profiles, threads=threads, **options).search(sequences)
+
+
+def scan(
+    profiles: Profiles,
+    sequences: Sequences,
+    *,
+    threads: int | None = None,
+    **options: Unpack[SearchKeywords],
+) -> Hits:
+    """Search a profile library with each sequence. `SearchOptions` lists the options."""
+    return Searcher(profiles, threads=threads, **options).scan(sequences)

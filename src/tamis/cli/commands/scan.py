@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+from tamis.cli.search_options import output_options, pipeline_options, threshold_options
+from tamis.cli.searching import run_search
+
+
+@click.command("scan")
+@click.argument("profiles")
+@click.argument("sequences")
+@output_options
+@threshold_options
+@pipeline_options
+def command(profiles: str, sequences: str, **flags: Any) -> None:
+    """Search a profile library with sequences.
+
+    Hits are reported by sequence, with E-values for the number of profiles, as by hmmscan. The
+    library need not be pressed. Either file may be compressed, or - for standard input.
+    """
+    run_search(profiles, sequences, True, flags)

@@ -1,0 +1,6 @@
+from tamis.engine._library import Workspace
+
+class ForwardMatrix:
+    def __init__(self, work: Workspace) -> None: ...
+
+def set_matrix_budget(n_bytes: int) -> int: ...

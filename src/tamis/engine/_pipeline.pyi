@@ -1,0 +1,17 @@
+from array import array
+from collections.abc import Callable
+
+from tamis.engine._chain import Chain
+from tamis.engine._library import Library, Targets
+from tamis.engine.options import SearchOptions
+
+class Pipeline:
+    def __init__(self, library: Library, options: SearchOptions) -> None: ...
+    def search(
+        self,
+        chains: list[Chain],
+        targets: Targets,
+        counts: array[int],
+        by_target: bool,
+        checkpoint: Callable[[], None],
+    ) -> bytes: ...

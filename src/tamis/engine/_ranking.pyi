@@ -1,0 +1,15 @@
+from array import array
+from collections.abc import Sequence
+
+from typing_extensions import Buffer
+
+class Rule:
+    def __init__(
+        self,
+        least_scores: array[float],
+        greatest_evalues: Sequence[float],
+        sort_by_score: bool,
+        names: list[bytes],
+    ) -> None: ...
+    def reportable(self, records: bytes, n_comparisons: float) -> bytes: ...
+    def rank(self, records: Buffer, by_sequence: bool, Z: float, domZ: float) -> array[int]: ...

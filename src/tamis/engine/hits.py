@@ -1,0 +1,175 @@
+"""The results of a search."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+from tamis.core.text import to_text
+from tamis.engine._records import read_record
+from tamis.engine.options import SearchOptions
+from tamis.engine.schedule import N_STAGES
+from tamis.plan7.profile import Profile
+
+if TYPE_CHECKING:
+    from tamis.formats.streams import Destination
+
+
+@dataclass(slots=True)
+class Domain:
+    """One match of a profile within a sequence. Coordinates count from 1 and include both ends."""
+
+    number: int
+    """Among the hit's reported domains; 0 if it is not reported."""
+    included: int
+    score: float
+    bias: float
+    log_p: float
+    c_evalue: float
+    i_evalue: float
+    hmm_from: int
+    hmm_to: int
+    ali_from: int
+    ali_to: int
+    env_from: int
+    env_to: int
+    accuracy: float
+    n_columns: int
+    n_identical: int
+    aligned: str
+    """Matches in upper case, insertions in lower case, - for deletions; empty unless kept."""
+    posteriors: str
+
+    @property
+    def identity(self) -> float:
+        """The share of the alignment's columns in which the residue is the consensus."""
+        return self.n_identical / self.n_columns
+
+
+@dataclass(slots=True)
+class Hit:
+    """A profile and a sequence that match. Scores are in bits."""
+
+    profile: Profile
+    profile_index: int
+    name: str
+    accession: str
+    description: str
+    sequence_index: int
+    sequence_length: int
+    included: int
+    score: float
+    bias: float
+    log_p: float
+    evalue: float
+    expected_domains: float
+    n_regions: int
+    n_sampled: int
+    n_overlaps: int
+    n_envelopes: int
+    n_reported: int
+    n_included: int
+    best_domain: Domain
+    all_domains: list[Domain]
+
+    @property
+    def domains(self) -> list[Domain]:
+        """The reported domains, in their order along the sequence."""
+        return [domain for domain in self.all_domains if domain.number]
+
+
+class Query(NamedTuple):
+    """A profile of a search, or a sequence of a scan."""
+
+    number: int
+    """From 0, as `Hit.profile_index` or `Hit.sequence_index`."""
+    name: str
+    accession: str
+    description: str
+    length: int
+    n_past_filters: tuple[int, ...]
+    """Comparisons that passed the MSV, bias, Viterbi and Forward filters."""
+
+
+def passing_counts(counts: "array[int]", index: int) -> tuple[int, ...]:
+    """A method counts how far each pair got; those that passed a filter got at least that far."""
+    furthest = counts[N_STAGES * index : N_STAGES * (index + 1)]
+    return tuple(accumulate(reversed(furthest)))[::-1]
+
+
+@dataclass(eq=False, repr=False)
+class Hits:
+    """Reported hits, by query and then best first. A scan's queries are its sequences."""
+
+    profiles: Sequence[Profile]
+    options: SearchOptions
+    by_sequence: bool
+    records: bytearray
+    offsets: "array[int]"
+    n_sequences: int
+    n_residues: int
+    queries: Sequence[Query]
+
+    @property
+    def Z(self) -> float:
+        """The number of comparisons per query that E-values assume."""
+        return self.options.Z or (len(self.profiles) if self.by_sequence else self.n_sequences)
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    def __iter__(self) -> Iterator[Hit]:
+        return map(self._hit_at, self.offsets)
+
+    def __getitem__(self, index: int) -> Hit:
+        return self._hit_at(self.offsets[index])
+
+    def _hit_at(self, offset: int) -> Hit:
+        fields, domain_fields, label, alignments = read_record(self.records, offset)
+        domains = []
+        for values, alignment in zip(domain_fields, alignments, strict=True):
+            text, middle = alignment.decode(), values.pop("alignment_size") // 2
+            domains.append(Domain(**values, aligned=text[:middle], posteriors=text[middle:]))
+        name, accession, description = to_text(label).split("\n")
+        del fields["size"], fields["label_size"], fields["n_domains"]
+        fields["best_domain"] = domains[fields["best_domain"]]
+        return Hit(
+            profile=self.profiles[fields["profile_index"]],
+            name=name,
+            accession=accession,
+            description=description,
+            all_domains=domains,
+            **fields,
+        )
+
+    def by_query(self, *, with_empty: bool = True) -> Iterator[tuple[Query, list[Hit]]]:
+        """Each query and its hits."""
+        groups = groupby(
+            self, attrgetter("sequence_index" if self.by_sequence else "profile_index")
+        )
+        position = 0
+        for number, group in groups:
+            # Queries are consecutive, or else exactly those that have hits.
+            found = position + number - self.queries[position].number
+            if with_empty:
+                yield from ((self.queries[at], []) for at in range(position, found))
+            yield self.queries[found], list(group)
+            position = found + 1
+        if with_empty:
+            yield from ((self.queries[at], []) for at in range(position, len(self.queries)))
+
+    def queries_with_hits(self) -> list[Query]:
+        return [query for query, _ in self.by_query(with_empty=False)]
+
+    def write(self, destination: "Destination", format: str | None = None) -> None:
+        """Write in the given format, or in the one that the destination's suffix names."""
+        from tamis.formats.hits import write_hits
+
+        write_hits(self, destination, format)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self)} hits of {len(self.profiles)} profiles in {self.n_sequences} sequences>"
+        )

@@ -1,0 +1,90 @@
+"""The options of a search."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+from tamis.core.errors import InputError
+from tamis.plan7.profile import CUTOFF_KINDS
+
+Cutoff = Literal["ga", "tc", "nc"]
+_CUTOFF_SYNONYMS = {"gathering": "ga", "trusted": "tc", "noise": "nc"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions:
+    """Names and defaults are hmmsearch's. A bit score, where given, replaces its E-value."""
+
+    E: float = 10.0
+    T: float | None = None
+    domE: float = 10.0
+    domT: float | None = None
+    incE: float = 0.01
+    incT: float | None = None
+    incdomE: float = 0.01
+    incdomT: float | None = None
+    cutoff: Cutoff | None = None
+    """Use each profile's own GA, TC or NC scores for all of the above."""
+    Z: float | None = None
+    domZ: float | None = None
+
+    F1: float = 0.02
+    F2: float = 1e-3
+    F3: float = 1e-5
+    bias_filter: bool = True
+    max: bool = False
+    """Turn all filters off."""
+    null2: bool = True
+    seed: int = 42
+    """For sampling; 0 picks one at random."""
+    alignments: bool = False
+    """Keep each domain's alignment. Coordinates and identity are there either way."""
+
+    def __post_init__(self) -> None:
+        for name in ("E", "domE", "incE", "incdomE", "Z", "domZ"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"{name} must be greater than 0, got {value}")
+        for name in ("T", "domT", "incT", "incdomT"):
+            if (value := getattr(self, name)) is not None and (self.cutoff or math.isnan(value)):
+                raise InputError(f"{name} must be a number, and cannot be used with a cutoff")
+        for name in ("F1", "F2", "F3"):
+            if not getattr(self, name) >= 0:
+                raise InputError(f"{name} is a P-value, so it cannot be {getattr(self, name)}")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"the seed must be from 0 to 2^32 - 1, got {self.seed}")
+
+        settled: dict[str, object] = {}
+        if self.cutoff:
+            settled["cutoff"] = _CUTOFF_SYNONYMS.get(self.cutoff.lower(), self.cutoff.lower())
+            if settled["cutoff"] not in CUTOFF_KINDS:
+                raise InputError(f"unknown cutoff {self.cutoff!r}: choose ga, tc or nc")
+        if self.max:
+            settled.update(F1=1.0, F2=1.0, F3=1.0, bias_filter=False)
+        if not self.seed:
+            settled["seed"] = int.from_bytes(os.urandom(4)) or 1
+        vars(self).update(settled)
+
+
+class SearchKeywords(TypedDict, total=False):
+    """`SearchOptions` as keyword arguments."""
+
+    E: float
+    T: float | None
+    domE: float
+    domT: float | None
+    incE: float
+    incT: float | None
+    incdomE: float
+    incdomT: float | None
+    cutoff: Cutoff | None
+    Z: float | None
+    domZ: float | None
+    F1: float
+    F2: float
+    F3: float
+    bias_filter: bool
+    max: bool
+    null2: bool
+    seed: int
+    alignments: bool

@@ -1,0 +1,96 @@
+"""Running a search method over a stream of blocks, on threads, with results in a fixed order."""
+
+from array import array
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+from tamis.core.threads import ordered_map
+from tamis.engine._library import Targets
+
+N_STAGES = 4
+# Cells of the ungapped filter in a task: a few milliseconds, far more than handing it out costs.
+TASK_CELLS = 400_000_000
+
+
+class Method(Protocol):
+    """A way of comparing a library of profiles with sequences. Threads share it."""
+
+    max_length: int
+    part_costs: list[int]
+    """The library is cut into parts; each one's cost per residue, in cells of the first filter."""
+
+    def search(
+        self,
+        parts: slice,
+        targets: Targets,
+        counts: "array[int]",
+        by_target: bool,
+        checkpoint: Callable[[], None],
+    ) -> bytes:
+        """The records of the hits, which depend on nothing but each profile and sequence.
+
+        `counts` has `N_STAGES` entries for each profile, or with `by_target` for each sequence.
+        `checkpoint` is to be called every few tens of milliseconds, and raises to stop the work.
+        """
+
+
+class Piece(NamedTuple):
+    """What one task found. A block's pieces come one after another."""
+
+    targets: Targets
+    counts: "array[int]"
+    records: bytes
+    share: float
+    """Of the block's work."""
+    ends_block: bool
+
+
+class _Abandoned(Exception):
+    """Stops a worker whose result no one is waiting for any more."""
+
+
+def run(
+    method: Method,
+    blocks: Iterable[Targets],
+    profile_counts: "array[int] | None",
+    threads: int | None,
+) -> Generator[Piece, None, None]:
+    """Search each block. Without `profile_counts`, stages are counted for each sequence."""
+    total_cost = sum(method.part_costs)
+    abandoned = False
+
+    def checkpoint() -> None:
+        # On the main thread, running any Python code also lets Ctrl-C in.
+        if abandoned:
+            raise _Abandoned
+
+    def tasks() -> Iterator[tuple[Targets, "array[int]", slice]]:
+        for targets in blocks:
+            counts = profile_counts or array("q", [0]) * (N_STAGES * targets.size)
+            for start, stop in pairwise(_cuts(method.part_costs, targets.block.n_residues)):
+                yield targets, counts, slice(start, stop)
+
+    def search(task: tuple[Targets, "array[int]", slice]) -> Piece:
+        targets, counts, parts = task
+        records = method.search(parts, targets, counts, not profile_counts, checkpoint)
+        share = sum(method.part_costs[parts]) / total_cost
+        return Piece(targets, counts, records, share, parts.stop == len(method.part_costs))
+
+    def abandon() -> None:
+        nonlocal abandoned
+        abandoned = True
+
+    with closing(ordered_map(search, tasks(), threads, on_exit=abandon)) as pieces:
+        yield from pieces
+
+
+def _cuts(costs: Sequence[int], n_residues: int) -> Iterator[int]:
+    yield 0
+    cells = 0
+    for index, cost in enumerate(costs, 1):
+        cells += cost * n_residues
+        if cells >= TASK_CELLS or index == len(costs):
+            yield index
+            cells = 0

@@ -1,0 +1,39 @@
+"""The formats in which hits can be written."""
+
+from importlib import import_module
+
+from tamis.core.errors import InputError
+from tamis.engine.hits import Hits
+from tamis.formats.hit_writer import HitWriter, Run
+from tamis.formats.streams import Destination, format_suffix, open_output
+
+# Format → module and class, imported on use.
+FORMATS = {
+    "tsv": ("hit_tsv", "TsvWriter"),
+    "tblout": ("hmmer_tables", "TargetTable"),
+    "domtblout": ("hmmer_tables", "DomainTable"),
+    "hmmer": ("hmmer_report", "TextReport"),
+}
+_SUFFIXES = {"tbl": "tblout", "domtbl": "domtblout"}
+
+
+def choose_format(destination: Destination, format: str | None) -> str:
+    """The format asked for, or else the one that the suffix names, or else TSV."""
+    if format is not None and format not in FORMATS:
+        raise InputError(f"unknown format {format!r}: choose {', '.join(FORMATS)}")
+    suffix = format_suffix(destination)
+    return format or (suffix if suffix in FORMATS else _SUFFIXES.get(suffix, "tsv"))
+
+
+def writer_class(format: str) -> type[HitWriter]:
+    module, name = FORMATS[format]
+    writer: type[HitWriter] = getattr(import_module(f"tamis.formats.{module}"), name)
+    return writer
+
+
+def write_hits(hits: Hits, destination: Destination, format: str | None = None) -> None:
+    kind = writer_class(choose_format(destination, format))
+    with open_output(destination) as file:
+        writer = kind(file, Run(by_sequence=hits.by_sequence))
+        writer.write(hits)
+        writer.finish()

@@ -1,0 +1,186 @@
+"""HMMER's text report. Pipelines parse it, so its wording and layout are part of the format."""
+
+import time
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from tamis.engine.hits import Domain, Hit, Hits, Query
+from tamis.formats.hit_writer import HitWriter, Run, sides
+from tamis.formats.hmmer_alignment import AlignmentFormatter
+from tamis.formats.hmmer_tables import VERSION
+
+_RULE = "# " + " ".join("-" * 36) + "\n"
+_DOMAIN_TITLES = (
+    "   #    score  bias  c-Evalue  i-Evalue hmmfrom  hmm to    alifrom  ali to    envfrom  env to"
+    "     acc\n"
+    " ---   ------ ----- --------- --------- ------- -------    ------- -------    ------- -------"
+    "    ----\n"
+)
+
+
+class TextReport(HitWriter):
+    needs_alignments = True
+
+    def __init__(self, file: BinaryIO, run: Run) -> None:
+        super().__init__(file, run)
+        self._formatter = AlignmentFormatter(run.line_width)
+        self._banner = self.banner()
+
+    def banner(self) -> str:
+        run = self.run
+        if run.by_sequence:
+            title = "hmmscan :: search sequence(s) against a profile database"
+            files = ["query sequence file:", "target HMM database:"]
+        else:
+            title = "hmmsearch :: search profile(s) against a sequence database"
+            files = ["query HMM file:", "target sequence database:"]
+        settings = [
+            f"{files[0]:33}{run.query_file}",
+            f"{files[1]:33}{run.target_file}",
+            *run.settings,
+        ]
+        return (
+            f"# {title}\n# HMMER {VERSION}; a report in the format of HMMER, written by tamis\n"
+            "# Copyright (C) the tamis developers.\n"
+            "# Freely distributed under the BSD open source license.\n"
+            + _RULE
+            + "".join(f"# {' '.join(line.splitlines())}\n" for line in settings)
+            + _RULE
+            + "\n"
+        )
+
+    def write(self, hits: Hits) -> None:
+        self.emit(self._banner)
+        self._banner = ""
+        n_nodes = sum(map(len, hits.profiles))
+        for query, group in hits.by_query():
+            self.emit("".join(self._query_lines(query)))
+            self.emit("".join(self._score_lines(group)))
+            with_alignments = self.run.show_alignments and hits.options.alignments
+            self.emit(
+                f"\n\nDomain annotation for each {'model' if hits.by_sequence else 'sequence'}"
+                f"{' (and alignments)' if with_alignments else ''}:\n"
+            )
+            for hit in group:
+                self.emit("".join(self._domain_lines(hit, with_alignments)))
+            if not group:
+                self.emit("\n   [No targets detected that satisfy reporting thresholds]\n")
+            self.emit("".join(self._summary_lines(hits, query, len(group), n_nodes)))
+
+    def finish(self) -> None:
+        self.emit(self._banner + "[ok]\n")
+
+    def _shown(self, name: str, accession: str) -> str:
+        return accession if self.run.prefer_accessions and accession else name
+
+    def _query_lines(self, query: Query) -> Iterator[str]:
+        unit = "L" if self.run.by_sequence else "M"
+        yield f"Query:       {query.name}  [{unit}={query.length}]\n"
+        if query.accession:
+            yield f"Accession:   {query.accession}\n"
+        if query.description:
+            yield f"Description: {query.description}\n"
+
+    def _score_lines(self, hits: list[Hit]) -> Iterator[str]:
+        run = self.run
+        targets = [sides(hit, run.by_sequence)[0] for hit in hits]
+        names = [self._shown(name, accession) for name, accession, *_ in targets]
+        width = max([8, *map(len, names)])
+        room = max(32, run.line_width - width - 61) if run.line_width else None
+        yield (
+            f"Scores for complete sequence{'' if run.by_sequence else 's'} "
+            "(score includes all domains):\n"
+            "   --- full sequence ---   --- best 1 domain ---    -#dom-\n"
+            "    E-value  score  bias    E-value  score  bias    exp  N  "
+            f"{'Model' if run.by_sequence else 'Sequence':{width}} Description\n"
+            "    ------- ------ -----    ------- ------ -----   ---- --  "
+            f"{'--------':{width}} -----------\n"
+        )
+        above_threshold = True
+        for hit, name, target in zip(hits, names, targets, strict=True):
+            if above_threshold and not hit.included:
+                above_threshold = False
+                yield "  ------ inclusion threshold ------\n"
+            best = hit.best_domain
+            yield (
+                f"  {hit.evalue:9.2g} {hit.score:6.1f} {hit.bias:5.1f}  {best.i_evalue:9.2g} "
+                f"{best.score:6.1f} {best.bias:5.1f}  {hit.expected_domains:5.1f} "
+                f"{hit.n_reported:2}  {name:{width}}  {target[2][:room]}\n"
+            )
+        if not hits:
+            yield "\n   [No hits detected that satisfy reporting thresholds]\n"
+
+    def _domain_lines(self, hit: Hit, with_alignments: bool) -> Iterator[str]:
+        name, accession, description, _ = sides(hit, self.run.by_sequence)[0]
+        name = self._shown(name, accession)
+        room = max(32, self.run.line_width - len(name) - 5) if self.run.line_width else None
+        yield f">> {name}  {description[:room]}\n"
+        if not hit.n_reported:
+            yield (
+                "   [No individual domains that satisfy reporting thresholds "
+                "(although model did)]\n\n"
+            )
+            return
+        yield _DOMAIN_TITLES
+        yield from (_domain_row(hit, domain) for domain in hit.domains)
+        if not with_alignments:
+            yield "\n"
+            return
+        yield "\n  Alignments for each domain:\n"
+        model = self._shown(hit.profile.name, hit.profile.accession or "")
+        for domain in hit.domains:
+            yield (
+                f"  == domain {domain.number}  score: {domain.score:.1f} bits;  "
+                f"conditional E-value: {domain.c_evalue:.2g}\n"
+            )
+            sequence = self._shown(hit.name, hit.accession)
+            yield self._formatter.text(hit.profile, domain, model, sequence) + "\n"
+
+    def _summary_lines(
+        self, hits: Hits, query: Query, n_reported: int, n_nodes: int
+    ) -> Iterator[str]:
+        options = hits.options
+        yield "\n\nInternal pipeline statistics summary:\n-------------------------------------\n"
+        if hits.by_sequence:
+            n_targets, cells = len(hits.profiles), n_nodes * query.length
+            yield _count_line("Query sequence(s)", 1, f"({query.length} residues searched)")
+            yield _count_line("Target model(s)", n_targets, f"({n_nodes} nodes)")
+        else:
+            n_targets, cells = hits.n_sequences, hits.n_residues * query.length
+            yield _count_line("Query model(s)", 1, f"({query.length} nodes)")
+            searched = f"({hits.n_residues} residues searched)"
+            yield _count_line("Target sequences", n_targets, searched)
+        filters = {"MSV": options.F1, "bias": options.F1, "Vit": options.F2, "Fwd": options.F3}
+        for (name, p), n_passed in zip(filters.items(), query.n_past_filters, strict=True):
+            shares = f"({n_passed / max(n_targets, 1):.6g}); expected {p * n_targets:.1f} ({p:.6g})"
+            yield _count_line(f"Passed {name} filter", n_passed, shares)
+        origin = "as set by --Z on cmdline" if options.Z else "actual number of targets"
+        yield _count_line("Initial search space (Z)", hits.Z, f"[{origin}]")
+        origin = "number of targets reported over threshold"
+        origin = "as set by --domZ on cmdline" if options.domZ else origin
+        yield _count_line("Domain search space  (domZ)", options.domZ or n_reported, f"[{origin}]")
+        # All queries are searched together, so the times are those of the whole run so far.
+        cpu, elapsed = time.process_time(), time.perf_counter() - self.run.started
+        yield f"# CPU time: {cpu:.2f}u 0.00s {_clock(cpu)} Elapsed: {_clock(elapsed)}\n"
+        yield f"# Mc/sec: {cells / elapsed / 1e6:.2f}\n//\n"
+
+
+def _domain_row(hit: Hit, d: Domain) -> str:
+    def span(first: int, last: int, length: int) -> str:
+        return f"{first:7} {last:7} {'[' if first == 1 else '.'}{']' if last == length else '.'}"
+
+    return (
+        f" {d.number:3} {'!' if d.included else '?'} {d.score:6.1f} {d.bias:5.1f} "
+        f"{d.c_evalue:9.2g} {d.i_evalue:9.2g} {span(d.hmm_from, d.hmm_to, len(hit.profile))} "
+        f"{span(d.ali_from, d.ali_to, hit.sequence_length)} "
+        f"{span(d.env_from, d.env_to, hit.sequence_length)} {d.accuracy:4.2f}\n"
+    )
+
+
+def _count_line(label: str, count: float, remark: str) -> str:
+    return f"{label + ':':29}{count:15.0f}  {remark}\n"
+
+
+def _clock(seconds: float) -> str:
+    minutes, seconds = divmod(seconds, 60)
+    return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:05.2f}"
