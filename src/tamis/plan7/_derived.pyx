@@ -5,11 +5,9 @@ from array import array
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport log2
 
-from tamis.plan7._nodes cimport DD, DM, II, IM, MD, MI, MM, N_TRANSITIONS, as_floats
-
-# Columns of `max_length`'s rows.
-cdef enum:
-    MATCH, INSERT, DELETE, N_STATES
+from tamis.plan7._nodes cimport (
+    DD, DELETE, DM, II, IM, INSERT, MATCH, MD, MI, MM, N_STATES, N_TRANSITIONS, as_floats
+)
 
 
 def occupancy(transition_bytes):

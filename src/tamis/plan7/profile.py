@@ -9,7 +9,13 @@ from tamis.core.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
+    from matplotlib.figure import Figure
     from numpy.typing import NDArray
+
+    from tamis.core.sequences import Record
+    from tamis.formats.streams import Destination
+    from tamis.plan7.logo import Heights
+    from tamis.plan7.sampling import Mode
 
 MAX_NODES = 100_000
 TRANSITIONS = ("MM", "MI", "MD", "IM", "II", "DM", "DD")
@@ -100,6 +106,47 @@ class Profile:
     def transitions(self) -> "NDArray[np.float32]":
         """Nodes 0…M × `TRANSITIONS`, out of each node. Node 0's match state is the begin state."""
         return _rows(self.transition_bytes, len(TRANSITIONS))
+
+    def save(self, destination: "Destination", format: str | None = None) -> None:
+        """Write to a path or an open file: `hmmer3` text, or `binary` or `hmmer2`."""
+        from tamis.formats.profiles import write_profiles
+
+        write_profiles(self, destination, format)
+
+    def emit(
+        self, n: int = 1, *, seed: int | None = None, mode: "Mode" = "core", length: int = 400
+    ) -> "list[Record]":
+        """Sample n sequences; a seed gives those that hmmemit gives for it.
+
+        The `core` mode walks the profile once. The modes `local`, `unilocal`, `glocal` and
+        `uniglocal` put domains among about `length` residues of background.
+        """
+        from tamis.plan7.sampling import new_generator, sample_sequences
+
+        return list(sample_sequences(self, n, new_generator(seed), mode, length))
+
+    def logo(
+        self,
+        destination: "Destination | None" = None,
+        *,
+        format: str | None = None,
+        heights: "Heights" = "information",
+        nodes: tuple[int, int] | None = None,
+        indels: bool = True,
+    ) -> "Figure":
+        """Draw the logo of all nodes, or of a first to a last one, and save it if asked.
+
+        The format is SVG, PNG or PDF, by the destination's suffix unless it is given.
+        """
+        from tamis.plan7.logo import Logo
+        from tamis.plots.figure import save_figure
+        from tamis.plots.logo import draw_logo
+
+        logo = Logo.of(self, heights)
+        figure = draw_logo(logo, logo.node_range(nodes), indels=indels)
+        if destination is not None:
+            save_figure(figure, destination, format=format)
+        return figure
 
     def __getstate__(self) -> dict[str, object]:
         # Views of a mapped file cannot be pickled.

@@ -1,0 +1,56 @@
+"""Aligning sequences to a profile."""
+
+from collections.abc import Callable
+from functools import partial
+
+from tamis.api.build import AlignmentSource, read_all
+from tamis.core.alignment import Alignment
+from tamis.core.errors import FormatError, InputError
+from tamis.core.threads import ordered_map
+from tamis.engine.local import LocalMethod
+from tamis.engine.targets import number_blocks
+from tamis.formats.profiles import read_profile
+from tamis.formats.sequences import Sequences, read_blocks, sequences_name
+from tamis.formats.streams import Source
+from tamis.plan7.aligning import optimal_accuracy_paths, training_paths
+from tamis.plan7.layout import Path, lay_out
+from tamis.plan7.profile import Profile
+
+_BLOCK_BYTES = 1 << 16
+
+
+def align(
+    profile: Profile | Source,
+    sequences: Sequences,
+    *,
+    trim: bool = False,
+    mapali: AlignmentSource | None = None,
+    format: str | None = None,
+    threads: int | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Alignment:
+    """Align each sequence to a profile, or to the one in a file, with posterior probabilities.
+
+    `trim` drops the residues before and after the aligned domain. `mapali` is the alignment that
+    the profile was built from, whose rows then come first. `progress` gets counts of sequences.
+    """
+    model = profile if isinstance(profile, Profile) else read_profile(profile)
+    paths = [] if mapali is None else _mapped_paths(model, mapali)
+    source = sequences_name(sequences)
+    unchecked = read_blocks(sequences, model.alphabet, _BLOCK_BYTES, format=format)
+    blocks = (targets.block for targets in number_blocks(unchecked, source, LocalMethod.max_length))
+    for found in ordered_map(partial(optimal_accuracy_paths, model), blocks, threads):
+        paths += found
+        if progress:
+            progress(len(found))
+    if not paths:
+        raise FormatError(source, "no sequences to align")
+    return lay_out(paths, model.n_nodes, trim=trim, mask=model.mask)
+
+
+def _mapped_paths(profile: Profile, source: AlignmentSource) -> list[Path]:
+    alignment = next(iter(read_all(source)))
+    try:
+        return training_paths(profile, alignment)
+    except InputError as error:
+        raise FormatError(sequences_name(source), str(error)) from None

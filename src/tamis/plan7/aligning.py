@@ -1,0 +1,52 @@
+"""The paths of sequences through a profile, and of the alignment that it was built from."""
+
+import re
+from array import array
+
+import numpy as np
+
+from tamis.core.alignment import Alignment
+from tamis.core.errors import InputError
+from tamis.core.sequences import SequenceBlock
+from tamis.engine._scoring import Scorer
+from tamis.plan7.coded import CodedAlignment
+from tamis.plan7.layout import MATCHED_STOP, Path
+from tamis.plan7.profile import Profile
+
+
+def optimal_accuracy_paths(profile: Profile, block: SequenceBlock) -> list[Path]:
+    """Each sequence's one local domain, by posterior decoding, between its flanks."""
+    paths = []
+    for record, found in zip(block, Scorer(profile).alignments(block), strict=True):
+        letters, labels = record.sequence.lower(), (record.description, record.accession)
+        if found is None:
+            paths.append(Path(record.name, 1, letters, None, *labels))
+            continue
+        first_residue, first_node, columns, posteriors = found
+        start, domain = first_residue - 1, columns.decode()
+        end = start + len(domain) - domain.count("-")
+        if "*" in domain or "~" in domain:
+            domain = _with_matched_stops(domain, posteriors[start:end])
+        aligned = letters[:start] + domain + letters[end:]
+        paths.append(Path(record.name, first_node, aligned, posteriors, *labels))
+    return paths
+
+
+def _with_matched_stops(domain: str, posteriors: "array[float]") -> str:
+    """A stop has no case to show its state, but only in a match state is its posterior zero."""
+    residues = zip(re.findall("-*[^-]", domain), posteriors, strict=True)
+    return "".join(
+        text[:-1] + MATCHED_STOP if text[-1] in "*~" and not posterior else text
+        for text, posterior in residues
+    )
+
+
+def training_paths(profile: Profile, alignment: Alignment) -> list[Path]:
+    """The rows of the profile's own training alignment, by its MAP columns."""
+    if profile.alignment_columns is None or profile.checksum is None:
+        raise InputError(f"profile {profile.name} has no MAP or no CKSUM to place an alignment by")
+    coded = CodedAlignment(alignment, profile.alphabet)
+    is_match = np.isin(np.arange(1, coded.n_columns + 1), profile.alignment_columns)
+    if coded.checksum != profile.checksum or np.count_nonzero(is_match) != profile.n_nodes:
+        raise InputError(f"profile {profile.name} was not built from this alignment (by CKSUM)")
+    return coded.paths(is_match, repair=False)
