@@ -11,7 +11,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +78,7 @@ class Fields:
             value = float(value)
         if type(value) is not expected:
             raise self.error(key, f"must be {_TYPE_NAMES[expected]}")
-        return cast(Value, value)
+        return value
 
 
 @contextmanager

@@ -1,0 +1,210 @@
+"""Names of states or symbols, and turning sequences of them into vectors of indices."""
+
+import os
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tamis.core.errors import InputError
+from tamis.core.sequences import Record
+from tamis.core.text import to_bytes, to_text
+from tamis.markov._codes import are_codes
+
+Codes = NDArray[np.integer[Any]]
+
+_UNKNOWN = 255
+_BLANKS = b" \t\n\v\f\r"
+
+
+class Names:
+    """Distinct names in order. Names in `missing` all take the index after the last."""
+
+    def __init__(self, noun: str, names: Iterable[Hashable], missing: Iterable[Hashable] = ()):
+        self.noun = noun
+        self.names, self.missing = plain(names), plain(missing)
+        self.n_codes = len(self.names) + bool(self.missing)
+        self._index = {name: index for index, name in enumerate(self.names)}
+        self._index.update(dict.fromkeys(self.missing, len(self.names)))
+        if len(self._index) < len(self.names) + len(self.missing):
+            [(name, _)] = Counter(self.names + self.missing).most_common(1)
+            raise InputError(f"{noun} {name!r} is named twice")
+        self._integers_are_indices = all(
+            name == code for name, code in self._index.items() if isinstance(name, int)
+        )
+
+    @classmethod
+    def found_in(
+        cls, noun: str, sequences: Iterable[Any], missing: Iterable[Hashable] = ()
+    ) -> "Names":
+        """The names that occur, sorted. Text is read as characters, or as words if spaced."""
+        sequences = [_as_text(sequence) for sequence in sequences]
+        sequences = [to_text(one) if isinstance(one, bytes) else one for one in sequences]
+        has_words = any(isinstance(text, str) and " " in text for text in sequences)
+        found: set[Any] = set()
+        for sequence in sequences:
+            if isinstance(sequence, str):
+                found.update((sequence if has_words else " ".join(set(sequence))).split())
+            else:
+                found.update(np.unique(sequence) if isinstance(sequence, np.ndarray) else sequence)
+        names = set(plain(found)) - set(missing := plain(missing))
+        return cls(noun, sorted(names, key=lambda name: (type(name).__name__, name)), missing)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, name: Hashable) -> int:
+        if (code := self._lookup.get(name)) is None:
+            raise InputError(f"unknown {self.noun} {name!r}{self._choices()}")
+        return code
+
+    def decode(self, codes: Codes) -> list[Any]:
+        return list(map(self.names.__getitem__, codes.tolist()))
+
+    def encode(self, sequence: Any) -> Codes:
+        """Indices for text, names or indices. An array that already holds them is not copied."""
+        is_array = type(sequence) is np.ndarray
+        if is_array and self._integers_are_indices and are_codes(sequence, self.n_codes):
+            return cast(Codes, sequence)
+        sequence = _as_text(sequence)
+        if isinstance(sequence, str | bytes):
+            return self._encode_text(sequence)
+        if hasattr(sequence, "__array__"):
+            return self._encode_array(np.asarray(sequence))
+        if not isinstance(sequence, Iterable):
+            raise InputError(f"expected a sequence of {self.noun}s, got {sequence!r}")
+        return self._encode_items(sequence if isinstance(sequence, list) else list(sequence))
+
+    def encode_or_frames(self, sequence: Any) -> NDArray[Any]:
+        """As `encode`, but a table of floats is left as it is: a frame for each position."""
+        if type(sequence) is np.ndarray:
+            if self._integers_are_indices and are_codes(sequence, self.n_codes):
+                return sequence
+        elif hasattr(sequence, "__array__") or _is_table(sequence):
+            sequence = np.asarray(sequence)
+        if isinstance(sequence, np.ndarray) and sequence.ndim == 2 and sequence.dtype.kind == "f":
+            return sequence
+        if not self.names:
+            raise InputError("a model without emissions takes frames: a table of floats")
+        return self.encode(sequence)
+
+    def present(self, codes: Codes) -> Any:
+        """Names for codes, or the array itself if the names are the indices."""
+        return codes if self.names == tuple(range(len(self))) else self.decode(codes)
+
+    @cached_property
+    def are_characters(self) -> bool:
+        return all(len(str(name)) == 1 for name in self._index)
+
+    @cached_property
+    def _lookup(self) -> dict[Hashable, int]:
+        """Each name, and where they are free: its text, its other case, and its index."""
+        lookup: dict[Hashable, int] = {}
+        if self._integers_are_indices:
+            lookup.update(enumerate(range(self.n_codes)))
+        if self.are_characters:
+            lookup.update((str(name).swapcase(), code) for name, code in self._index.items())
+        lookup.update((str(name), code) for name, code in self._index.items())
+        return lookup | self._index
+
+    @cached_property
+    def _byte_table(self) -> tuple[bytes, bytes] | None:
+        """Arguments for `bytes.translate`, if every name is an ASCII character."""
+        if not self.are_characters or not "".join(map(str, self._index)).isascii():
+            return None
+        codes = bytes(self._lookup.get(chr(byte), _UNKNOWN) for byte in range(128))
+        skipped = bytes(byte for byte in _BLANKS if codes[byte] == _UNKNOWN)
+        return codes.ljust(256, bytes([_UNKNOWN])), skipped
+
+    def _encode_text(self, text: str | bytes) -> Codes:
+        if self._byte_table:
+            codes = (to_bytes(text) if isinstance(text, str) else text).translate(*self._byte_table)
+            if _UNKNOWN not in codes:
+                return np.frombuffer(codes, np.uint8)
+        text = text if isinstance(text, str) else to_text(text)
+        if not self.are_characters:
+            return self._encode_items(text.split())
+        blanks = {blank: None for blank in _BLANKS if chr(blank) not in self._index}
+        return self._encode_items(text.translate(blanks))
+
+    def _encode_array(self, array: NDArray[Any]) -> Codes:
+        if array.ndim == 2 and array.shape[1] == 1:
+            array = array[:, 0]
+        if array.ndim != 1:
+            raise InputError(f"expected one sequence of {self.noun}s, got shape {array.shape}")
+        if array.dtype.kind in "iu" and self._integers_are_indices:
+            codes = np.array(array, array.dtype.newbyteorder("=").name)
+            if are_codes(codes, self.n_codes):
+                return codes
+        return self._encode_items(
+            array.astype(str).tolist() if array.dtype.kind == "S" else array.tolist()
+        )
+
+    def _encode_items(self, items: list[Any] | str) -> Codes:
+        with suppress(KeyError, TypeError):
+            return np.fromiter(map(self._lookup.__getitem__, items), np.int32, len(items))
+        raise self._refusal(items)
+
+    def _refusal(self, items: Iterable[Any]) -> InputError:
+        for position, item in enumerate(items, 1):
+            if not isinstance(item, Hashable):
+                break
+            if item not in self._lookup:
+                shown = item[:40] + "…" if isinstance(item, str) and len(item) > 40 else item
+                cause = f"unknown {self.noun} {shown!r} at position {position}"
+                return InputError(cause + self._choices())
+        return InputError(f"expected one sequence of {self.noun}s, got a sequence of sequences")
+
+    def _choices(self) -> str:
+        return f" (the model has {', '.join(map(str, self.names))})" if len(self) <= 26 else ""
+
+
+def plain(names: Iterable[Hashable]) -> tuple[Any, ...]:
+    """The names, with NumPy scalars as Python's."""
+    return tuple(name.item() if isinstance(name, np.generic) else name for name in names)
+
+
+def _is_table(rows: Any) -> bool:
+    is_nested = isinstance(rows, list) and rows and isinstance(rows[0], list | np.ndarray)
+    return bool(is_nested) and len({np.shape(row) for row in rows}) == 1
+
+
+def _as_text(sequence: Any) -> Any:
+    """The letters of a tamis or Biopython record or sequence; anything else as it is."""
+    if isinstance(sequence, Record):
+        return sequence.sequence
+    sequence = getattr(sequence, "seq", sequence)
+    if isinstance(sequence, bytearray) or hasattr(sequence, "__bytes__"):
+        return sequence if isinstance(sequence, str | bytes) else to_text(bytes(sequence))
+    return sequence
+
+
+def each_sequence(sequences: Any) -> Iterator[tuple[str | int, Any]]:
+    """The sequences of a file, mapping or iterable, each with its name or its number.
+
+    A lone string, record or flat list of numbers is one sequence.
+    """
+    is_path = isinstance(sequences, str) and (sequences == "-" or os.path.isfile(sequences))
+    if is_path or isinstance(sequences, os.PathLike) or hasattr(sequences, "read"):
+        from tamis.formats.symbol_sequences import read_symbol_sequences
+
+        return read_symbol_sequences(sequences)
+    if isinstance(sequences, Mapping):
+        return iter(sequences.items())
+    if isinstance(_as_text(sequences), str | bytes):
+        return enumerate([sequences], 1)
+    if not isinstance(sequences, Iterable):
+        raise InputError(f"expected sequences, got {sequences!r}")
+    if isinstance(sequences, list | tuple | np.ndarray) and len(sequences):
+        is_column = isinstance(sequences, np.ndarray) and sequences.shape[1:] == (1,)
+        if is_column or isinstance(sequences[0], int | np.number):
+            return enumerate([sequences], 1)
+    return enumerate(sequences, 1)
+
+
+def in_sequence(label: str | int, cause: object) -> str:
+    return f"sequence {label}: {cause}"
