@@ -3,6 +3,7 @@
 #include "kernels/pairwise/diagonal.h"
 #include "kernels/pairwise/lanes.h"
 #include "kernels/pairwise/striped.h"
+#include "kernels/pairwise/weak.h"
 
 static int translate(const uint8_t *text, size_t size, const uint8_t *table, uint8_t *codes) {
     v_table32 capitals = load_table32(table + 64);
@@ -24,6 +25,7 @@ DEFINE_KERNELS(pairwise) = {
     V_BYTES,
     translate,
     score_lanes,
+    {weak_scratch_bytes, weak_fill, weak_walk},
     {striped_scratch_bytes, striped_fill, striped_walk},
     {diagonal_scratch_bytes, diagonal_fill, diagonal_walk},
 };

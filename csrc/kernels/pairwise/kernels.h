@@ -19,8 +19,9 @@
 enum mode { MODE_GLOBAL, MODE_LOCAL, MODE_SEMIGLOBAL };
 
 enum {
-    PAD = 31,                 /* the code of a position outside a sequence, in `narrow` tables */
-    LANE_OVERFLOW = INT32_MIN /* in place of a score that needs wider lanes */
+    LANE_SCRATCH_VECTORS = 3,
+    PAD = 31,              /* the code of a position outside a sequence, in `narrow` tables */
+    OVERFLOWED = INT32_MIN /* in place of a score that needs wider lanes */
 };
 
 struct scoring {
@@ -37,7 +38,7 @@ struct scoring {
 struct lanes {
     const uint8_t *query, *targets[MAX_VECTOR_BYTES];
     size_t query_length, lengths[MAX_VECTOR_BYTES]; /* longest first; 0 in unused lanes */
-    void *scratch;                                  /* two vectors per query position */
+    void *scratch;                                  /* LANE_SCRATCH_VECTORS per query position */
     int32_t scores[MAX_VECTOR_BYTES];
 };
 
@@ -82,7 +83,7 @@ struct pairwise_kernels {
     int (*translate)(const uint8_t *text, size_t size, const uint8_t *table, uint8_t *codes);
     /* Lanes are 1 or 2 bytes wide; 1 is for local mode alone. */
     void (*score_lanes)(const struct scoring *, struct lanes *, int lane_bytes);
-    struct tile_kernel striped, diagonal;
+    struct tile_kernel weak, striped, diagonal;
 };
 
 DECLARE_KERNELS(pairwise)

@@ -1,11 +1,11 @@
 /* Scores of one query against many targets, a target per lane (after Rognes 2011).
  *
  * Layout: the query runs down the rows. BLOCK columns are computed in registers on each pass down,
- * and scratch keeps H and A of the last of them. Targets are padded at the front, with scores that
- * reproduce column 0, so that all end in the same column.
+ * and scratch keeps H and A of the last of them, and then where each row finds its scores. Targets
+ * are padded at the front, with scores that reproduce column 0, so that all end in the same column.
  *
  * Range: local scores run from 0 to the lane's signed maximum, and a lane that came within one
- * substitution of it reports LANE_OVERFLOW. The other modes use the drifted frame in 16 bits; the
+ * substitution of it reports OVERFLOWED. The other modes use the drifted frame in 16 bits; the
  * caller checks that they fit. */
 
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -67,21 +67,22 @@ V_INLINE void fetch_columns(int wide, const struct lanes *lanes, size_t first, s
  * block on, and leaves as H of the last row. Returns the highest H, in local mode. */
 V_INLINE v_i8 run_block(int wide, int local, const struct lanes *lanes, v_i8 (*profile)[BLOCK],
                         v_i8 last[BLOCK + 1], v_i8 opening, v_i8 extend) {
-    v_i8 above[BLOCK], down[BLOCK], best = {0};
+    /* The next row's substitution is added at once, which saves moves between registers. */
+    v_i8 matched[BLOCK], down[BLOCK], best = {0};
     for (int c = 0; c < BLOCK; c++) {
-        above[c] = last[c];
+        matched[c] = lane_add(wide, last[c], profile[lanes->query[0]][c]);
         down[c] = local ? (v_i8){0} : lane_sub(wide, last[c + 1], opening);
     }
-    v_i8 *cell = lanes->scratch;
-    const uint8_t *code = lanes->query, *end = code + lanes->query_length;
+    v_i8 *cell = lanes->scratch, *end = cell + 2 * lanes->query_length;
+    const v_i8 *const *next_scores = (const v_i8 *const *)end;
 #pragma GCC unroll 2
-    for (; code < end; code++, cell += 2) {
-        const v_i8 *scores = profile[*code];
+    for (; cell < end; cell += 2) {
+        const v_i8 *scores = *next_scores++;
         v_i8 before = cell[0], across = cell[1];
         for (int c = 0; c < BLOCK; c++) {
-            v_i8 h = lane_max(wide, lane_add(wide, above[c], scores[c]), down[c]);
+            v_i8 h = lane_max(wide, matched[c], down[c]);
             v_i8 opened = lane_sub(wide, h, opening);
-            above[c] = before;
+            matched[c] = lane_add(wide, before, scores[c]);
             before = lane_max(wide, h, across);
             across = lane_max(wide, across, opened);
             down[c] = lane_max(wide, down[c], opened);
@@ -94,7 +95,7 @@ V_INLINE v_i8 run_block(int wide, int local, const struct lanes *lanes, v_i8 (*p
         cell[0] = before;
         cell[1] = across;
     }
-    for (int c = 0; c < BLOCK; c++) last[c] = above[c];
+    for (int c = 0; c < BLOCK; c++) last[c] = matched[c];
     last[BLOCK] = cell[-2];
     return best;
 }
@@ -115,16 +116,19 @@ V_INLINE void score_lanes_as(int wide, int mode, const struct scoring *scoring,
     const v_i8 v_opening = lane_splat(wide, opening), v_extend = lane_splat(wide, extend);
     const v_i16 drift = splat_i16((int16_t)(local ? 0 : 2 * extend));
 
-    v_i8 *cells = lanes->scratch;
+    v_i8 *cells = lanes->scratch, profile[32][BLOCK];
+    const v_i8 **next_scores = (const v_i8 **)(cells + 2 * n_rows);
+    memset(profile[PAD], 0, sizeof profile[PAD]);
     uint32_t in_query = 0;
     for (size_t i = 0; i < n_rows; i++) {
         in_query |= 1u << lanes->query[i];
+        next_scores[i] = profile[i + 1 < n_rows ? lanes->query[i + 1] : PAD];
         int first = local ? 0 : mode == MODE_GLOBAL ? -opening : (int)(i + 1) * extend;
         cells[2 * i] = lane_splat(wide, first);
         cells[2 * i + 1] = lane_splat(wide, first - opening - local * extend);
     }
 
-    v_i8 best = {0}, corner = {0}, profile[32][BLOCK], last[BLOCK + 1];
+    v_i8 best = {0}, corner = {0}, last[BLOCK + 1];
     v_u8 fetched[FETCHED];
     int abandoned = 0;
     for (size_t j = 0; j < n_columns && !abandoned; j += BLOCK) {
@@ -162,7 +166,7 @@ V_INLINE void score_lanes_as(int wide, int mode, const struct scoring *scoring,
     for (int lane = 0; lane < n_lanes; lane++) {
         int32_t score = wide ? ((v_i16)best)[lane] : best[lane];
         if (mode == MODE_GLOBAL) score -= (int32_t)(n_rows + lanes->lengths[lane]) * extend;
-        lanes->scores[lane] = abandoned || (local && score > safe) ? LANE_OVERFLOW : score;
+        lanes->scores[lane] = abandoned || (local && score > safe) ? OVERFLOWED : score;
     }
 }
 

@@ -170,60 +170,22 @@ static void striped_fill(const struct scoring *scoring, struct tile *tile) {
     else striped_fill_as(0, scoring, tile);
 }
 
-/* H' of a cell of a traced tile, or of its edges. */
-V_INLINE int traced_cell(const struct tile *tile, const struct stripes *stripes, int extend, int i,
-                         int j) {
-    if (j) return cell_of(stripes, stripes->rows + i * (stripes->n + 1), j);
-    return (int)((i ? tile->left[i - 1].best : tile->corner) - stripes->base) + i * extend;
+struct traced_stripes {
+    struct stripes stripes;
+    const struct tile *tile;
+    int extend;
+};
+
+V_INLINE int striped_cell(const void *cells, int i, int j) {
+    const struct traced_stripes *traced = cells;
+    const struct stripes *stripes = &traced->stripes;
+    const struct tile *tile = traced->tile;
+    if (!j) return (int)((i ? tile->left[i - 1].best : tile->corner) - stripes->base);
+    return cell_of(stripes, stripes->rows + i * (stripes->n + 1), j) - (i + j) * traced->extend;
 }
 
-/* Which way the shortest gap runs that gives the cell (i, j) its score h. */
-V_INLINE int gap_direction(const struct tile *tile, const struct stripes *stripes, int extend,
-                           int opening, int i, int j, int h) {
-    for (int k = 1; k <= i || k <= j; k++) {
-        if (k <= j && traced_cell(tile, stripes, extend, i, j - k) - opening == h) return STEP_ACROSS;
-        if (k <= i && traced_cell(tile, stripes, extend, i - k, j) - opening == h) return STEP_DOWN;
-    }
-    int entering = (int)(tile->left[i - 1].gap - stripes->base) + (i + 1) * extend;
-    return entering == h ? STEP_ACROSS : STEP_DOWN;
-}
-
-static void striped_walk(const struct scoring *scoring, const struct tile *tile, struct walk *state) {
-    const struct stripes stripes = lay_out_stripes(scoring, tile, tile->scratch);
-    const int extend = (int)scoring->extend, opening = (int)scoring->open - extend;
-    const int has_floor = scoring->mode == MODE_LOCAL && stripes.base == 0;
-    struct walk walk = *state;
-#define CELL(i, j) traced_cell(tile, &stripes, extend, i, j)
-#define DRIFT ((walk.row + walk.column) * extend)
-    while (walk.step == STEP_SEEK && walk.column) {
-        if (stripes.base + (CELL(walk.row, walk.column) - DRIFT) == walk.score) walk.step = STEP_BEST;
-        else walk.column--;
-    }
-    /* The drifted score of the cell, or of the gap under way, which is the same all along it. */
-    int h = walk.step == STEP_BEST ? CELL(walk.row, walk.column)
-                                   : (int)(walk.score - stripes.base) + DRIFT;
-    while (walk.row && walk.column && walk.step != STEP_DONE) {
-        int i = walk.row, j = walk.column;
-        if (walk.step != STEP_BEST) {
-            step_along_gap(tile, &walk);
-            if (CELL(walk.row, walk.column) - opening != h) continue;
-            walk.step = STEP_BEST;
-            h += opening;
-        } else if (has_floor && h == DRIFT) {
-            walk.step = STEP_DONE;
-        } else {
-            size_t pair = score_index(scoring, tile, tile->rows[i - 1], tile->columns[j - 1]);
-            int before = CELL(i - 1, j - 1);
-            if (h - before - 2 * extend == scoring->whole[pair]) {
-                step_diagonally(tile, &walk);
-                h = before;
-            } else {
-                walk.step = gap_direction(tile, &stripes, extend, opening, i, j, h);
-            }
-        }
-    }
-    walk.score = stripes.base + (h - DRIFT);
-#undef CELL
-#undef DRIFT
-    *state = walk;
+static void striped_walk(const struct scoring *scoring, const struct tile *tile, struct walk *walk) {
+    const struct traced_stripes traced = {lay_out_stripes(scoring, tile, tile->scratch), tile,
+                                          (int)scoring->extend};
+    walk_by_scores(scoring, tile, striped_cell, &traced, traced.stripes.base, walk);
 }

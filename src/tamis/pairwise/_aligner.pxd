@@ -8,7 +8,7 @@ cdef extern from "kernels/pairwise/kernels.h" nogil:
     enum:
         MODE_GLOBAL, MODE_LOCAL, MODE_SEMIGLOBAL
         STEP_SEEK, STEP_BEST, STEP_DONE
-        LANE_OVERFLOW
+        LANE_SCRATCH_VECTORS, OVERFLOWED
 
     struct scoring:
         int mode
@@ -57,7 +57,7 @@ cdef extern from "kernels/pairwise/kernels.h" nogil:
         int vector_bytes
         bint (*translate)(const uint8_t*, size_t, const uint8_t*, uint8_t*) noexcept nogil
         void (*score_lanes)(const scoring*, lanes*, int) noexcept nogil
-        tile_kernel striped, diagonal
+        tile_kernel weak, striped, diagonal
 
 
 cdef struct Codes:
@@ -79,12 +79,15 @@ cdef struct Region:
 
 
 cdef const pairwise_kernels* active_kernels() except NULL
+cdef bint translate_string(const pairwise_kernels* kernels, object text, Py_ssize_t length,
+                           const uint8_t* table, uint8_t* codes) except -1
 
 
 @cython.final
 cdef class Tables:
     cdef scoring scoring
     cdef object arrays
+    cdef bytes letter_table
     cdef int code_bytes, tile_side
     cdef double scale
     cdef bint whole_scores
@@ -99,8 +102,7 @@ cdef class Aligner:
     cdef Tables tables
     cdef object cancelled
     cdef const pairwise_kernels* kernels
-    cdef const tile_kernel* kernel
-    cdef Buffer codes, edges, scratch, operations
+    cdef Buffer letters, codes, edges, scratch, operations
     cdef const uint16_t* rows
     cdef const uint16_t* columns
     cdef bint transposed
@@ -111,11 +113,17 @@ cdef class Aligner:
     cdef Py_ssize_t row, column
     cdef walk walk
 
+    cdef object solve(self, Codes a, Codes b, bint traced)
     cdef double score_codes(self, Codes a, Codes b) except? -1 nogil
     cdef int align_codes(self, Codes a, Codes b, Path* path) except -1 nogil
     cdef int count_cells(self, double n_cells) except -1 nogil
     cdef int start(self, Codes a, Codes b, Region* whole) except -1 nogil
-    cdef int fill(self, Region* region, tile* tile) except -1 nogil
+    cdef bint solve_weak(self, Region* whole, bint traced) except -1 nogil
+    cdef int start_edges(self, Region* whole) except -1 nogil
+    cdef int fill(self, const tile_kernel* kernel, Region* region, tile* tile) except -1 nogil
+    cdef void follow(self, const tile_kernel* kernel, const Region* region,
+                     const tile* tile) noexcept nogil
+    cdef const tile_kernel* general_kernel(self) noexcept nogil
     cdef int sweep(self, Region region) except -1 nogil
     cdef void choose_end(self, const Region* whole, const edge* bottom,
                          const edge* right) noexcept nogil

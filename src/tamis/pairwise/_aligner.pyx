@@ -11,6 +11,10 @@ from tamis.core._buffer cimport release, reserve
 from tamis.core._isa cimport active_isa
 
 
+cdef extern from "Python.h":
+    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
+
+
 cdef extern from "kernels/pairwise/kernels.h" nogil:
     const pairwise_kernels* pairwise_kernels_for(int isa)
 
@@ -18,9 +22,13 @@ cdef extern from "kernels/pairwise/kernels.h" nogil:
 cdef enum:
     GRID = 16  # blocks along each side; the traceback adds about 2 / GRID to the time
     CELLS_BETWEEN_CHECKS = 1 << 27
+    MAX_WEAK_CELLS = 1 << 24  # a byte each
+    MAX_SPARE_TOKENS = 1 << 16
 
 MODES = {"global": MODE_GLOBAL, "local": MODE_LOCAL, "semi-global": MODE_SEMIGLOBAL}
 cdef const pairwise_kernels* best_kernels = NULL
+# Fresh memory for each call would cost a short pair more than its alignment does.
+cdef list spare_aligners = []
 
 
 cdef const pairwise_kernels* active_kernels() except NULL:
@@ -33,16 +41,56 @@ cdef const pairwise_kernels* active_kernels() except NULL:
     return best_kernels
 
 
+cdef bint translate_string(const pairwise_kernels* kernels, object text, Py_ssize_t length,
+                           const uint8_t* table, uint8_t* codes) except -1:
+    """Write the codes of a string of this length, and say whether the table had them all."""
+    cdef Py_ssize_t size
+    cdef const char* start
+    try:
+        start = PyUnicode_AsUTF8AndSize(text, &size)
+    except UnicodeError:
+        return False
+    return size == length and kernels.translate(<const uint8_t*>start, size, table, codes)
+
+
+def solve(Tables tables not None, a, b, bint traced):
+    """The score of two sequences or, if `traced`, that and the start and end in a, the same in b,
+    and a CIGAR letter per column.
+
+    Both are bytes of codes, or both are strings, which give None unless they hold only letters.
+    """
+    cdef Aligner aligner
+    try:
+        aligner = spare_aligners.pop()
+        aligner.tables, aligner.kernels = tables, active_kernels()
+    except IndexError:
+        aligner = Aligner(tables)
+    cdef Py_ssize_t m = len(a), n = len(b)
+    cdef uint8_t* codes
+    result = None
+    if isinstance(a, bytes):
+        result = aligner.solve(tables.codes_of(a), tables.codes_of(b), traced)
+    elif tables.code_bytes == 1:
+        codes = <uint8_t*>reserve(&aligner.letters, m + n)
+        if (translate_string(aligner.kernels, a, m, tables.letter_table, codes)
+                and translate_string(aligner.kernels, b, n, tables.letter_table, codes + m)):
+            result = aligner.solve(Codes(codes, m), Codes(codes + m, n), traced)
+    if m + n <= MAX_SPARE_TOKENS:
+        aligner.tables = None
+        spare_aligners.append(aligner)
+    return result
+
+
 @cython.final
 cdef class Tables:
     """A `Scoring`'s numbers, as the kernels read them."""
 
     def __init__(self, mode, scores, narrow, gap_open, gap_extend, *, scale, tile_side,
-                 code_bytes, whole_scores):
+                 letter_table, code_bytes, whole_scores):
         cdef const int32_t[:, ::1] whole
         cdef const double[:, ::1] real
         cdef const int8_t[:, :, ::1] small
-        self.arrays = scores, narrow
+        self.arrays, self.letter_table = (scores, narrow), letter_table
         self.scale, self.tile_side = scale, tile_side
         self.code_bytes, self.whole_scores = code_bytes, whole_scores
         self.scoring.mode, self.scoring.n_tokens = MODES[mode], len(scores)
@@ -78,34 +126,32 @@ cdef class Aligner:
     def __cinit__(self, Tables tables not None, cancelled=None):
         self.tables, self.cancelled = tables, cancelled
         self.kernels = active_kernels()
-        self.kernel = &self.kernels.striped if tables.scoring.whole else &self.kernels.diagonal
 
     def __dealloc__(self):
+        release(&self.letters)
         release(&self.codes)
         release(&self.edges)
         release(&self.scratch)
         release(&self.operations)
 
-    def score(self, bytes a not None, bytes b not None):
-        cdef Codes first = self.tables.codes_of(a), second = self.tables.codes_of(b)
-        cdef double score
-        with nogil:
-            score = self.score_codes(first, second)
-        return self.tables.in_given_units(score)
-
-    def align(self, bytes a not None, bytes b not None):
-        """The score, the start and end in a, the same in b, and a CIGAR letter per column."""
-        cdef Codes first = self.tables.codes_of(a), second = self.tables.codes_of(b)
+    cdef object solve(self, Codes a, Codes b, bint traced):
         cdef Path path
         with nogil:
-            self.align_codes(first, second, &path)
-        return self.tables.fields_of(&path, self.walk.operations)
+            if traced:
+                self.align_codes(a, b, &path)
+            else:
+                path.score = self.score_codes(a, b)
+        if traced:
+            return self.tables.fields_of(&path, self.walk.operations)
+        return self.tables.in_given_units(path.score)
 
     cdef double score_codes(self, Codes a, Codes b) except? -1 nogil:
         cdef Region whole
         self.start(a, b, &whole)
-        self.sweep(whole)
-        self.choose_end(&whole, whole.top, whole.left)
+        if not self.solve_weak(&whole, False):
+            self.start_edges(&whole)
+            self.sweep(whole)
+            self.choose_end(&whole, whole.top, whole.left)
         return self.best
 
     cdef int align_codes(self, Codes a, Codes b, Path* path) except -1 nogil:
@@ -116,10 +162,12 @@ cdef class Aligner:
         cdef Region whole
         self.start(a, b, &whole)
         self.walk.operations = end
-        if whole.height:
-            self.trace(whole)
-        else:
-            self.choose_end(&whole, whole.top, whole.left)
+        if not self.solve_weak(&whole, True):
+            self.start_edges(&whole)
+            if whole.height:
+                self.trace(whole)
+            else:
+                self.choose_end(&whole, whole.top, whole.left)
 
         cdef Py_ssize_t i = self.column if self.transposed else self.row
         cdef Py_ssize_t j = self.row if self.transposed else self.column
@@ -129,7 +177,7 @@ cdef class Aligner:
             i = j = 0
         cdef const uint8_t* columns = self.walk.operations
         # Gaps that cost nothing can trail the best local score.
-        while mode == MODE_LOCAL and end > columns and end[-1] in b"ID":
+        while mode == MODE_LOCAL and end > columns and (end - 1)[0] in b"ID":
             end -= 1
         n = end - columns
         path[0] = Path(self.best, i, i, j, j, n) if n else Path(self.best, 0, 0, 0, 0, 0)
@@ -158,23 +206,48 @@ cdef class Aligner:
         widen(a, self.tables.code_bytes, codes)
         widen(b, self.tables.code_bytes, codes + a.length)
         self.rows, self.columns = codes, codes + a.length
-        # A single tile's far edges get the second half.
-        cdef Py_ssize_t n_edges = n + min(n, 2 * self.tables.tile_side)
-        cdef edge* edges = <edge*>reserve(&self.edges, n_edges * sizeof(edge))
-        whole[0] = Region(0, 0, a.length, b.length, 0, edges, edges + b.length)
-        start_edge(&self.tables.scoring, whole.top, whole.width)
-        start_edge(&self.tables.scoring, whole.left, whole.height)
+        whole[0] = Region(0, 0, a.length, b.length, 0, NULL, NULL)
         self.seeking_end = True
         self.best = self.row = self.column = 0
         return 0
 
-    cdef int fill(self, Region* region, tile* tile) except -1 nogil:
+    cdef bint solve_weak(self, Region* whole, bint traced) except -1 nogil:
+        """Try the kernel for low local scores, and say whether it was enough."""
+        cdef const scoring* scheme = &self.tables.scoring
+        if scheme.mode != MODE_LOCAL or not scheme.narrow or not whole.height:
+            return False
+        if <double>whole.width * (whole.height + 32) > MAX_WEAK_CELLS:
+            return False
+        cdef tile tile
+        tile.traced = traced
+        self.fill(&self.kernels.weak, whole, &tile)
+        if tile.best == OVERFLOWED:
+            return False
+        if traced:
+            self.choose_end(whole, NULL, NULL)
+            self.follow(&self.kernels.weak, whole, &tile)
+        return True
+
+    cdef const tile_kernel* general_kernel(self) noexcept nogil:
+        return &self.kernels.striped if self.tables.scoring.whole else &self.kernels.diagonal
+
+    cdef int start_edges(self, Region* whole) except -1 nogil:
+        cdef Py_ssize_t n = whole.height + whole.width
+        # A single tile's far edges get the second half.
+        cdef Py_ssize_t n_edges = n + min(n, 2 * self.tables.tile_side)
+        whole.top = <edge*>reserve(&self.edges, n_edges * sizeof(edge))
+        whole.left = whole.top + whole.width
+        start_edge(&self.tables.scoring, whole.top, whole.width)
+        start_edge(&self.tables.scoring, whole.left, whole.height)
+        return 0
+
+    cdef int fill(self, const tile_kernel* kernel, Region* region, tile* tile) except -1 nogil:
         """Run the kernel on a tile whose `traced`, `bottom` and `right` are set."""
         tile.rows, tile.columns = self.rows + region.row, self.columns + region.column
         tile.height, tile.width, tile.transposed = region.height, region.width, self.transposed
         tile.corner, tile.top, tile.left = region.corner, region.top, region.left
-        tile.scratch = reserve(&self.scratch, self.kernel.scratch_bytes(&self.tables.scoring, tile))
-        self.kernel.fill(&self.tables.scoring, tile)
+        tile.scratch = reserve(&self.scratch, kernel.scratch_bytes(&self.tables.scoring, tile))
+        kernel.fill(&self.tables.scoring, tile)
         if self.seeking_end and self.tables.scoring.mode == MODE_LOCAL and tile.best > self.best:
             self.best = tile.best
             self.row = region.row + tile.best_row
@@ -198,7 +271,7 @@ cdef class Aligner:
                 part.top = region.top + j
                 next_corner = part.top[part.width - 1].best
                 tile.bottom, tile.right = part.top, part.left
-                self.fill(&part, &tile)
+                self.fill(self.general_kernel(), &part, &tile)
                 part.corner = next_corner
                 j += side
             i += side
@@ -239,13 +312,17 @@ cdef class Aligner:
         if self.seeking_end and self.tables.scoring.mode != MODE_LOCAL:
             tile.bottom = region.left + region.height
             tile.right = tile.bottom + region.width
-        self.fill(&region, &tile)
+        self.fill(self.general_kernel(), &region, &tile)
         if self.seeking_end:
             self.choose_end(&region, tile.bottom, tile.right)
-        self.walk.row, self.walk.column = self.row - region.row, self.column - region.column
-        self.kernel.walk(&self.tables.scoring, &tile, &self.walk)
-        self.row, self.column = region.row + self.walk.row, region.column + self.walk.column
+        self.follow(self.general_kernel(), &region, &tile)
         return 0
+
+    cdef void follow(self, const tile_kernel* kernel, const Region* region,
+                     const tile* tile) noexcept nogil:
+        self.walk.row, self.walk.column = self.row - region.row, self.column - region.column
+        kernel.walk(&self.tables.scoring, tile, &self.walk)
+        self.row, self.column = region.row + self.walk.row, region.column + self.walk.column
 
     cdef int trace_grid(self, Region region, Buffer* lines) except -1 nogil:
         cdef Py_ssize_t side = self.tables.tile_side, r, c
@@ -294,9 +371,9 @@ cdef inline Region block_of(const Region* grid, Py_ssize_t step, Py_ssize_t r,
         grid.left + c * grid.height + r * step,
     )
     if c:
-        block.corner = block.top[-1].best
+        block.corner = (block.top - 1).best
     elif r:
-        block.corner = block.left[-1].best
+        block.corner = (block.left - 1).best
     return block
 
 

@@ -6,9 +6,10 @@ from libc.string cimport memcpy
 
 from tamis.core._buffer cimport Buffer, extend, release, reserve
 from tamis.pairwise._aligner cimport (
-    LANE_OVERFLOW,
+    LANE_SCRATCH_VECTORS,
     MODE_LOCAL,
     MODE_SEMIGLOBAL,
+    OVERFLOWED,
     Aligner,
     Codes,
     Path,
@@ -16,13 +17,10 @@ from tamis.pairwise._aligner cimport (
     lanes,
     pairwise_kernels,
     scoring,
+    translate_string,
 )
 
 import numpy as np
-
-
-cdef extern from "Python.h":
-    const char* PyUnicode_AsUTF8AndSize(object text, Py_ssize_t* size) except NULL
 
 
 cdef enum:
@@ -64,7 +62,7 @@ def pack_strings(list strings not None, bytes table not None):
     cdef const pairwise_kernels* kernels = active_kernels()
     offsets = np.zeros(len(strings) + 1, np.int64)
     cdef int64_t[::1] ends = offsets[1:]
-    cdef Py_ssize_t k, size, total = 0
+    cdef Py_ssize_t k, total = 0
     for k in range(ends.shape[0]):
         if not isinstance(strings[k], str):
             return None
@@ -72,24 +70,17 @@ def pack_strings(list strings not None, bytes table not None):
         ends[k] = total
     codes = np.empty(total + 1, np.uint8)
     cdef uint8_t[::1] view = codes
-    cdef const char* text
     total = 0
     for k in range(ends.shape[0]):
-        try:
-            text = PyUnicode_AsUTF8AndSize(strings[k], &size)
-        except UnicodeError:
+        if not translate_string(kernels, strings[k], ends[k] - total, table, &view[total]):
             return None
-        if total + size != ends[k]:
-            return None
-        if not kernels.translate(<const uint8_t*>text, size, table, &view[total]):
-            return None
-        total += size
+        total = ends[k]
     return codes[:total], offsets
 
 
 def align_targets(Aligner aligner not None, bytes query not None, const uint8_t[::1] codes,
                   const int64_t[::1] offsets, const int64_t[::1] indices):
-    """What `Aligner.align` gives, for each of these targets."""
+    """What a traced `solve` gives, for each of these targets."""
     cdef Targets targets = targets_of(codes, offsets, aligner.tables.code_bytes)
     cdef Codes first = aligner.tables.codes_of(query)
     cdef Buffer paths = Buffer(NULL, 0, 0), columns = Buffer(NULL, 0, 0)
@@ -157,13 +148,14 @@ cdef Py_ssize_t score_in_lanes(Aligner aligner, Codes query, const Targets* targ
             or n_steps * CELLS_PER_STEP_PER_16_BYTES * vector_bytes / 16 > cells_by_pairs
             or not fits_in_lanes(scheme, query.length, group.lengths[0])
         ):
-            count, group.scores[0] = 1, LANE_OVERFLOW
+            count, group.scores[0] = 1, OVERFLOWED
         else:
-            group.scratch = reserve(&aligner.scratch, 2 * query.length * vector_bytes)
+            group.scratch = reserve(
+                &aligner.scratch, LANE_SCRATCH_VECTORS * query.length * vector_bytes)
             aligner.kernels.score_lanes(scheme, &group, lane_bytes)
             aligner.count_cells(n_steps * n_lanes)
         for lane in range(count):
-            if group.scores[lane] == LANE_OVERFLOW:
+            if group.scores[lane] == OVERFLOWED:
                 pending[n_left] = pending[at + lane]
                 n_left += 1
             else:

@@ -5,10 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.pairwise._aligner import Aligner
+from tamis.pairwise._aligner import solve
 from tamis.pairwise.alignment import PairAlignment
 from tamis.pairwise.batch import Task, align_all, score_all
-from tamis.pairwise.inputs import encode, many_sequences, one_sequence, pack, scoring_for
+from tamis.pairwise.inputs import (
+    Tokens,
+    encode,
+    letter_scoring,
+    many_sequences,
+    one_sequence,
+    pack,
+    scoring_for,
+)
+
+_FEW_TARGETS = 8  # not worth packing
 
 
 def align(
@@ -27,11 +37,8 @@ def align(
     square array over the tokens 0, 1 …, a mapping from pairs to scores, or Biopython's matrix.
     A gap of length x costs `gap_open + gap_extend·(x − 1)`; equal costs make it linear.
     """
-    a, b = one_sequence(a), one_sequence(b)
-    scoring = scoring_for(matrix, mode, gap_open, gap_extend, [a, b])
-    a, a_codes = encode(a, scoring, "the first sequence")
-    b, b_codes = encode(b, scoring, "the second sequence")
-    return PairAlignment(a, b, *Aligner(scoring.tables).align(a_codes, b_codes))
+    a, b, path = _solve(a, b, mode, matrix, gap_open, gap_extend, True)
+    return PairAlignment(a, b, *path)
 
 
 def score(
@@ -43,11 +50,22 @@ def score(
     gap_extend: float = 1,
 ) -> float:
     """The score of `align`, without the traceback: an int if all scores and costs are whole."""
+    best: float = _solve(a, b, mode, matrix, gap_open, gap_extend, False)[2]
+    return best
+
+
+def _solve(
+    a: Any, b: Any, mode: str, matrix: Any, gap_open: float, gap_extend: float, traced: bool
+) -> tuple[Tokens, Tokens, Any]:
+    if type(a) is type(b) is str:
+        scoring = letter_scoring(matrix, mode, gap_open, gap_extend)
+        if scoring and (result := solve(scoring.tables, a, b, traced)) is not None:
+            return a, b, result
     a, b = one_sequence(a), one_sequence(b)
     scoring = scoring_for(matrix, mode, gap_open, gap_extend, [a, b])
-    _, a_codes = encode(a, scoring, "the first sequence")
-    _, b_codes = encode(b, scoring, "the second sequence")
-    return Aligner(scoring.tables).score(a_codes, b_codes)
+    a, a_codes = encode(a, scoring, "the first sequence")
+    b, b_codes = encode(b, scoring, "the second sequence")
+    return a, b, solve(scoring.tables, a_codes, b_codes, traced)
 
 
 def scores(
@@ -64,6 +82,12 @@ def scores(
     `targets` is a file, a mapping from names, or an iterable of sequences or records.
     `threads=None` uses all available CPUs.
     """
+    if type(query) is str and type(targets) is list and 0 < len(targets) <= _FEW_TARGETS:
+        scoring = letter_scoring(matrix, mode, gap_open, gap_extend)
+        if scoring and threads == 1 and set(map(type, targets)) == {str}:
+            found = [solve(scoring.tables, query, target, False) for target in targets]
+            if None not in found:
+                return np.array(found)
     row: NDArray[Any] = all_scores(
         [one_sequence(query)], targets, mode, matrix, gap_open, gap_extend, threads
     )[0]

@@ -56,7 +56,7 @@ Collection = SequenceFile | list[Any]
 def one_sequence(given: Any) -> Tokens:
     """A string of letters or a list of tokens, from one of those, a record, or a file of one."""
     if isinstance(given, str):
-        is_file = not given.isalpha() and os.path.isfile(given)
+        is_file = not (given.isascii() and given.encode().isalpha()) and os.path.isfile(given)
     else:
         is_file = isinstance(given, os.PathLike) or hasattr(given, "read")
     if not (is_file or isinstance(given, Mapping)):
@@ -109,13 +109,39 @@ def scoring_for(
     matrix: Any, mode: str, gap_open: float, gap_extend: float, *collections: Collection
 ) -> Scoring:
     """`collections` supply the tokens when the matrix is only a match and a mismatch score."""
-    if isinstance(matrix, str) and matrix.upper() in _matrix_names():
+    if _is_matrix_name(matrix):
         matrix = SubstitutionMatrix.named(matrix)
-    elif isinstance(matrix, tuple | list) and [isinstance(x, Real) for x in matrix] == [True] * 2:
+    elif _is_match_mismatch(matrix):
         matrix = _match_mismatch(matrix[0], matrix[1], collections)
     elif not isinstance(matrix, SubstitutionMatrix):
         matrix = _as_matrix(matrix)
     return Scoring.of(matrix, mode, gap_open, gap_extend)
+
+
+def letter_scoring(matrix: Any, mode: str, gap_open: float, gap_extend: float) -> Scoring | None:
+    """The quick way to a scoring for strings of letters, where the matrix allows one."""
+    if isinstance(matrix, SubstitutionMatrix):
+        return Scoring.of(matrix, mode, gap_open, gap_extend)
+    try:
+        return _letter_scoring(matrix, mode, gap_open, gap_extend)
+    except TypeError:  # not hashable
+        return None
+
+
+@lru_cache(32)
+def _letter_scoring(matrix: Any, mode: str, gap_open: float, gap_extend: float) -> Scoring | None:
+    if _is_matrix_name(matrix) or _is_match_mismatch(matrix):
+        return scoring_for(matrix, mode, gap_open, gap_extend)
+    return None
+
+
+def _is_matrix_name(matrix: Any) -> bool:
+    return isinstance(matrix, str) and matrix.upper() in _matrix_names()
+
+
+def _is_match_mismatch(matrix: Any) -> bool:
+    is_pair = isinstance(matrix, tuple | list) and len(matrix) == 2
+    return is_pair and all(isinstance(score, Real) for score in matrix)
 
 
 @lru_cache(1)

@@ -52,6 +52,7 @@ class Scoring:
             *costs,
             scale=self.scale,
             tile_side=side or _REAL_TILE,
+            letter_table=matrix.letter_table,
             code_bytes=self.code_type.itemsize,
             whole_scores=self.is_integer,
         )
