@@ -26,9 +26,10 @@ import numpy as np
 cdef enum:
     MAX_LANE_SCORE = 32000
     MAX_LANE_STEPS = 1 << 27  # one call takes a fraction of a second
-    # A vector step in lanes takes as long as this many cells pair by pair, per byte of the vector.
-    CELLS_PER_STEP_PER_16_BYTES = 4
     CELLS_PER_ROW = 200  # what a row costs pair by pair, beyond its cells
+
+# The time of a cell in a lane, used or not, against that of a cell pair by pair.
+cdef double LANE_CELL_COST = 0.7
 
 
 cdef struct Targets:
@@ -126,7 +127,7 @@ def score_targets(Aligner aligner not None, bytes query not None, const uint8_t[
 cdef Py_ssize_t score_in_lanes(Aligner aligner, Codes query, const Targets* targets,
                                int64_t* pending, Py_ssize_t n, int lane_bytes,
                                double* scores) except -1 nogil:
-    """Score what lanes of this width can; move the rest to the front, and return their number."""
+    """Score the pending targets; move those that overflow to the front, and return how many."""
     cdef const scoring* scheme = &aligner.tables.scoring
     cdef int vector_bytes = aligner.kernels.vector_bytes, n_lanes = vector_bytes // lane_bytes
     cdef Py_ssize_t at = 0, n_left = 0, count, lane
@@ -145,15 +146,16 @@ cdef Py_ssize_t score_in_lanes(Aligner aligner, Codes query, const Targets* targ
         n_steps = <double>query.length * group.lengths[0]
         if (
             n_steps > MAX_LANE_STEPS
-            or n_steps * CELLS_PER_STEP_PER_16_BYTES * vector_bytes / 16 > cells_by_pairs
+            or n_steps * n_lanes * LANE_CELL_COST > cells_by_pairs
             or not fits_in_lanes(scheme, query.length, group.lengths[0])
         ):
-            count, group.scores[0] = 1, OVERFLOWED
-        else:
-            group.scratch = reserve(
-                &aligner.scratch, LANE_SCRATCH_VECTORS * query.length * vector_bytes)
-            aligner.kernels.score_lanes(scheme, &group, lane_bytes)
-            aligner.count_cells(n_steps * n_lanes)
+            scores[pending[at]] = aligner.score_codes(query, target_at(targets, pending[at]))
+            at += 1
+            continue
+        group.scratch = reserve(
+            &aligner.scratch, LANE_SCRATCH_VECTORS * query.length * vector_bytes)
+        aligner.kernels.score_lanes(scheme, &group, lane_bytes)
+        aligner.count_cells(n_steps * n_lanes)
         for lane in range(count):
             if group.scores[lane] == OVERFLOWED:
                 pending[n_left] = pending[at + lane]
