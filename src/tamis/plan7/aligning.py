@@ -20,7 +20,7 @@ def optimal_accuracy_paths(profile: Profile, block: SequenceBlock) -> list[Path]
     for record, found in zip(block, Scorer(profile).alignments(block), strict=True):
         letters, labels = record.sequence.lower(), (record.description, record.accession)
         if found is None:
-            paths.append(Path(record.name, 1, letters, None, *labels))
+            paths.append(Path(record.name, 1, letters, array("f", [1]) * len(letters), *labels))
             continue
         first_residue, first_node, columns, posteriors = found
         start, domain = first_residue - 1, columns.decode()

@@ -39,8 +39,6 @@ class Build:
         profile, coded = self.profile, self.alignment
         paths = coded.paths(self.is_match, repair=True)
         result = lay_out(paths, profile.n_nodes, mask=profile.mask)
-        for row, codes in zip(result.letters, coded.codes, strict=True):
-            _show_missing_flanks(row, *(codes[[0, -1]] == profile.alphabet.missing))
         kept = ("AC", "DE", "GA", "TC", "NC")
         result.file_markup = [("ID", profile.name)]
         result.file_markup += [entry for entry in coded.source.file_markup if entry[0] in kept]
@@ -143,11 +141,3 @@ def _with_overrides(profile: Profile, options: BuildOptions) -> Profile:
                 transitions[:, first : last + 1] = np.reshape(forced, (-1, 7))[:, first : last + 1]
         profile = replace(profile, transition_bytes=transitions.tobytes())
     return profile
-
-
-def _show_missing_flanks(row: NDArray[np.uint8], at_start: bool, at_end: bool) -> None:
-    text = row.tobytes()
-    if at_start:
-        row[: len(text) - len(text.lstrip(b".-"))] = ord("~")
-    if at_end:
-        row[len(text.rstrip(b".-")) :] = ord("~")

@@ -76,7 +76,7 @@ class CodedAlignment:
                 codes[(codes != alphabet.gap) & (codes != alphabet.missing)] = alphabet.unknown
 
     def paths(self, is_match: NDArray[np.bool_], *, repair: bool) -> list[Path]:
-        """Each row from the first node to the last, with gaps for its missing data."""
+        """Each row from the first node to the last."""
         tracer = Tracer(self.codes, is_match, self.alphabet, repair=repair)
         letters = path_letters(self.alphabet)
         descriptions, accessions = (self.source.row_markup.get(tag, {}) for tag in ("DE", "AC"))
@@ -87,6 +87,7 @@ class CodedAlignment:
                 tracer.path(row, *letters),
                 description=descriptions.get(row, ""),
                 accession=accessions.get(row, ""),
+                is_cut=tuple(self.codes[row, [0, -1]] == self.alphabet.missing),
             )
             for row, name in enumerate(self.source.names)
         ]

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tamis.core.alignment import Alignment
 from tamis.core.alphabet import Alphabet
@@ -38,6 +39,8 @@ class Path(NamedTuple):
     """A probability for each residue, or the PP line under `aligned`."""
     description: str = ""
     accession: str = ""
+    is_cut: tuple[bool, bool] = (False, False)
+    """Whether the gaps at its start, and at its end, are missing data: they then show as `~`."""
 
 
 def path_letters(alphabet: Alphabet) -> tuple[bytes, bytes]:
@@ -70,6 +73,8 @@ def lay_out(
             raise InputError(f"record {path.name}: its posteriors do not fit its path")
         if (line := layout.place(path.first_node, text, posteriors, letters[row])) is not None:
             confidence[row] = line
+        if any(path.is_cut):
+            _show_missing_flanks(letters[row], *path.is_cut)
 
     def node_line(marks: bytes) -> str:
         line = np.full(layout.n_columns, ord("."), np.uint8)
@@ -88,3 +93,11 @@ def lay_out(
         }:
             alignment.row_markup[tag] = labels
     return alignment
+
+
+def _show_missing_flanks(row: NDArray[np.uint8], at_start: bool, at_end: bool) -> None:
+    text = row.tobytes()
+    if at_start:
+        row[: len(text) - len(text.lstrip(b".-"))] = ord("~")
+    if at_end:
+        row[len(text.rstrip(b".-")) :] = ord("~")

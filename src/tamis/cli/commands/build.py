@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-import tamis
 from tamis.cli import build_options as flags
 from tamis.cli.alphabet_options import alphabet_options
 from tamis.cli.options import cpu_option
@@ -17,13 +16,12 @@ from tamis.cli.progress import progress_bar
 from tamis.core.alphabet import Alphabet
 from tamis.core.text import to_bytes
 from tamis.formats import hmmer3
+from tamis.formats.hmmer_banner import report_banner
 from tamis.formats.streams import open_output
 from tamis.plan7.derived import mean_relative_entropy
 
 if TYPE_CHECKING:
     from tamis.plan7.builder import Build
-
-_RULE = "#" + " -" * 36
 
 
 @click.command()
@@ -136,13 +134,9 @@ def _cells(number: int, result: "Build", with_scores: bool) -> Iterator[tuple[st
 
 
 def _header(settings: list[tuple[str, object]], cells: list[tuple[str, str]]) -> Iterator[str]:
-    program = click.get_current_context().command_path
-    yield f"# {program} :: profile HMM construction from multiple sequence alignments"
-    yield f"# HMMER 3.4 (as computed by tamis {tamis.__version__})"
-    yield _RULE
-    yield from (f"# {label + ':':<33} {value}" for label, value in settings if value is not None)
-    yield _RULE
-    yield ""
+    title = "hmmbuild :: profile HMM construction from multiple sequence alignments"
+    lines = [f"{label + ':':<33} {value}" for label, value in settings if value is not None]
+    yield report_banner(title, lines).removesuffix("\n")
     yield " ".join(title for title, _ in cells)
     yield "#" + " ".join("-" * len(title) for title, _ in cells)[1:]
 
