@@ -30,6 +30,9 @@ typedef __m256i x86_int;
                                     : _mm256_alignr_epi8(hi_, middle_, (n) % 16)); \
     })
 
+/* Compilers would otherwise take the bytes through a general register. */
+#define V_LOAD_REPEATED4(p) _mm256_broadcast_ss(p)
+
 V_INLINE uint64_t byte_mask(v_i8 v) { return (uint32_t)_mm256_movemask_epi8((x86_int)v); }
 
 typedef struct { x86_int low, high; } v_table32;

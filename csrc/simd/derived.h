@@ -6,6 +6,8 @@
  *   V_SHIFT_UP(v, fill, n)       lane j + n takes lane j; the top n lanes of fill come in
  *   V_SHIFT_DOWN(v, fill, n)     lane j takes lane j + n; the bottom n lanes of fill come in
  *   V_ANY(mask)                  whether a comparison holds in any lane
+ *   load_repeated4(p)            the four bytes at p, over and over
+ *   V_OPAQUE(pointer)            hides how a pointer was made, so that loads use it as their base
  *   hmax_T(v), hsum_T(v)         over all lanes
  */
 #define V_BASIC(T, scalar)                                                                 \
@@ -30,6 +32,17 @@ V_BASIC(u32, uint32_t)
 V_BASIC(f32, float)
 V_BASIC(f64, double)
 
+V_INLINE v_i8 load_repeated4(const void *p) {
+#ifdef V_LOAD_REPEATED4
+    return (v_i8)V_LOAD_REPEATED4(p);
+#else
+    int32_t bytes;
+    memcpy(&bytes, p, 4);
+    return (v_i8)splat_i32(bytes);
+#endif
+}
+
+#define V_OPAQUE(pointer) __asm__("" : "+r"(pointer))
 #define V_LANE_BYTES(v) ((int)sizeof((v)[0]))
 #define V_SHIFT_UP(v, fill, n) V_ALIGN(v, fill, V_BYTES - (n) * V_LANE_BYTES(v))
 #define V_SHIFT_DOWN(v, fill, n) V_ALIGN(fill, v, (n) * V_LANE_BYTES(v))

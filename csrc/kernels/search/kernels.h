@@ -107,12 +107,13 @@ struct accuracy_sweep {
 };
 
 /* A run of vectors that holds pieces of several profiles, for the ungapped filter. */
-struct bundle {
-    int depth;           /* nodes to a lane */
-    const int8_t *table; /* by code: `depth` vectors of scores */
-    int8_t keep[MAX_VECTOR_BYTES];  /* by lane: 127, or -128 where a profile starts */
-    int8_t level[MAX_VECTOR_BYTES]; /* by lane: the profile's share of the level to reach */
+struct __attribute__((aligned(MAX_VECTOR_BYTES))) bundle {
+    int8_t keep[MAX_VECTOR_BYTES];   /* by lane: 127, or -128 where a profile starts */
+    int8_t level[MAX_VECTOR_BYTES];  /* by lane: the profile's share of the level to reach */
     int32_t owner[MAX_VECTOR_BYTES]; /* by lane: the profile's row in `best` */
+    const int8_t *table;             /* by code: `depth` vectors of scores */
+    int depth;                       /* nodes to a lane; at least 3 */
+    int carries;                     /* whether a profile crosses either of its ends */
 };
 
 struct ssv_targets {
@@ -123,6 +124,14 @@ struct ssv_targets {
     const int8_t *carry_in;  /* by residue: from the previous bundle; 4 bytes of slack */
     int8_t *carry_out;       /* the same for the next */
     uint8_t *best;           /* by profile, by target: 1 + the best diagonal, if high enough */
+};
+
+struct viterbi_job {
+    const uint8_t *residues;
+    ptrdiff_t n_residues;
+    int move;   /* the score of leaving a flank */
+    int enough; /* a cell at which to stop; not negative */
+    int best;   /* gets the best cell, or any that is enough; 32767 means overflow */
 };
 
 struct search_kernels {
@@ -142,8 +151,7 @@ struct search_kernels {
     void (*ssv)(const struct bundle *, const struct ssv_targets *);
     /* The best cell, or 255 on overflow. */
     int (*msv)(const struct tables *, const uint8_t *residues, ptrdiff_t n, int entry_cost);
-    /* The best cell, or any one of at least `enough`; 32767 means overflow. */
-    int (*viterbi)(const struct tables *, const uint8_t *residues, ptrdiff_t n, int move, int enough);
+    void (*viterbi)(const struct tables *, struct viterbi_job *, ptrdiff_t n_jobs);
 
     /* Reads forward[0] and fills the rest. */
     void (*forward)(const struct tables *, const struct sweep *, int keep);

@@ -14,7 +14,7 @@ static size_t place_tables(struct tables *t, const struct model *model, uintptr_
     PLACE(steps, N_NODE_ROWS * t->stripes);
     PLACE(rounded, N_NODE_ROWS * t->stripes);
     PLACE(msv_costs, n_codes * (size_t)t->msv_stripes);
-    PLACE(row, 2 * t->viterbi_stripes);
+    PLACE(row, 4 * t->viterbi_stripes);
     PLACE(viterbi_steps, N_VITERBI_STEPS * t->viterbi_stripes);
     PLACE(viterbi_match, n_codes * (size_t)t->viterbi_stripes);
     PLACE(odds, n_codes * (size_t)t->stripes);

@@ -10,10 +10,11 @@
  * leaves a residual, which a second instance of the loop adds in H.
  *
  * Layout. Striped words; a row holds H and I. Deletions that cross into the next lane are followed
- * only while they can still beat a fresh entry.
+ * only while they can still beat a fresh entry. Two targets run side by side, which shares the
+ * loads of the steps and hides the latency of the deletions.
  *
- * Range. Moving steps can raise I and D above M by up to MAX_MOVED, so all cells are kept that much
- * below their nominal value. Additions saturate, and a nominal 32767 is an overflow. */
+ * Range. Cells are kept relative to B, which seldom changes; when it does they are lowered. So they
+ * never saturate upwards, and an overflow is a best cell of 32767 or more with B added back. */
 
 enum { V_ENTRY, V_MI, V_II, V_MD, V_DD, V_D_MATTERS, V_M_RESIDUAL, V_D_RESIDUAL, N_VITERBI_STEPS };
 enum { MAX_MOVED = 4000, IMPOSSIBLE = INT16_MIN };
@@ -67,50 +68,124 @@ static void prepare_viterbi(struct tables *t) {
     }
 }
 
-V_INLINE int viterbi_rows(const struct tables *t, const uint8_t *residues, ptrdiff_t n, int move,
-                          int enough, const int residuals) {
-    const int Q = t->viterbi_stripes, stop = smaller(larger(enough, 0), INT16_MAX) - MAX_MOVED;
-    const v_i16 *match = (const v_i16 *)t->viterbi_match, *steps = (const v_i16 *)t->viterbi_steps;
-    const v_i16 none = splat_i16(IMPOSSIBLE);
-    v_i16 *row = t->row, *const row_end = row + 2 * Q, top = none;
-    v_i16 begin = splat_i16((int16_t)(VITERBI_BASE - MAX_MOVED + move));
-    v_i16 watched = splat_i16((int16_t)smaller(VITERBI_BASE - MAX_MOVED + VITERBI_EXIT, stop - 1));
-    for (v_i16 *cell = row; cell < row_end; cell++) *cell = none;
+/* A target under way. */
+struct viterbi_run {
+    struct viterbi_job *job;
+    const uint8_t *residue, *end;
+    int begin;
+    v_i16 *row, top, watched;
+};
 
-    for (ptrdiff_t i = 0; i < n; i++) {
-        const v_i16 *emission = match + residues[i] * Q, *step = steps;
-        v_i16 diagonal = V_SHIFT_UP(row_end[-2], none, 1), d = none;
-        for (v_i16 *cell = row; cell < row_end; cell += 2, step += N_VITERBI_STEPS) {
-            v_i16 m = adds_i16(max_i16(diagonal, adds_i16(begin, step[V_ENTRY])), *emission++);
-            v_i16 insert = cell[1];
-            top = max_i16(top, m);
-            diagonal = cell[0];
-            cell[0] = max_i16(max_i16(insert, residuals ? adds_i16(d, step[V_D_RESIDUAL]) : d),
-                              residuals ? adds_i16(m, step[V_M_RESIDUAL]) : m);
-            cell[1] = max_i16(adds_i16(m, step[V_MI]), adds_i16(insert, step[V_II]));
-            d = max_i16(adds_i16(m, step[V_MD]), adds_i16(d, step[V_DD]));
-        }
-
-        d = V_SHIFT_UP(d, none, 1);
-        for (int q = 0, left = t->model.n_nodes; left > 0; left--) {
-            step = steps + q * N_VITERBI_STEPS;
-            if (!V_ANY(d > adds_i16(begin, step[V_D_MATTERS]))) break;
-            row[2 * q] = max_i16(row[2 * q], residuals ? adds_i16(d, step[V_D_RESIDUAL]) : d);
-            d = adds_i16(d, step[V_DD]);
-            if (++q == Q) q = 0, d = V_SHIFT_UP(d, none, 1);
-        }
-
-        if (V_ANY(top > watched)) {
-            int best = hmax_i16(top);
-            if (best >= stop) break;
-            watched = splat_i16((int16_t)best);
-            begin = splat_i16((int16_t)(best - VITERBI_EXIT + move));
-        }
-    }
-    return smaller(hmax_i16(top) + MAX_MOVED, INT16_MAX);
+/* Watches for the cell that would raise B, or that is enough. */
+V_INLINE void watch(struct viterbi_run *run) {
+    int enough = smaller(run->job->enough, INT16_MAX) - run->begin;
+    run->watched = splat_i16((int16_t)smaller(VITERBI_EXIT - run->job->move, enough - 1));
 }
 
-static int viterbi(const struct tables *t, const uint8_t *residues, ptrdiff_t n, int move, int enough) {
-    return t->viterbi_has_residuals ? viterbi_rows(t, residues, n, move, enough, 1)
-                                    : viterbi_rows(t, residues, n, move, enough, 0);
+V_INLINE void start_run(struct viterbi_run *run, struct viterbi_job *job, int Q) {
+    run->job = job;
+    run->residue = job->residues, run->end = job->residues + job->n_residues;
+    run->begin = VITERBI_BASE + job->move;
+    run->top = splat_i16(IMPOSSIBLE);
+    for (int q = 0; q < 2 * Q; q++) run->row[q] = run->top;
+    watch(run);
+}
+
+/* Ends the run if its best cell is enough, and otherwise raises B. */
+static void note_best_cell(struct viterbi_run *run, int Q) {
+    int best = hmax_i16(run->top), rise = best - VITERBI_EXIT + run->job->move;
+    if (best + run->begin >= smaller(run->job->enough, INT16_MAX)) {
+        run->end = run->residue;
+        return;
+    }
+    for (int q = 0; q < 2 * Q; q++) run->row[q] = subs_i16(run->row[q], splat_i16((int16_t)rise));
+    run->top = splat_i16((int16_t)(best - rise));
+    run->begin += rise;
+    watch(run);
+}
+
+V_INLINE void carry_deletions(const struct tables *t, v_i16 *row, v_i16 d, const int residuals) {
+    const v_i16 *steps = (const v_i16 *)t->viterbi_steps;
+    for (int q = 0, left = t->model.n_nodes; left > 0; left--) {
+        const v_i16 *step = steps + q * N_VITERBI_STEPS;
+        /* Four at a time: a needless step is harmless, and cheaper than a wrong guess at a branch. */
+        if (left % 4 == t->model.n_nodes % 4 && !V_ANY(d > step[V_D_MATTERS])) break;
+        row[2 * q] = max_i16(row[2 * q], residuals ? adds_i16(d, step[V_D_RESIDUAL]) : d);
+        d = adds_i16(d, step[V_DD]);
+        if (++q == t->viterbi_stripes) q = 0, d = V_SHIFT_UP(d, splat_i16(IMPOSSIBLE), 1);
+    }
+}
+
+#define FOR_EACH_RUN _Pragma("GCC unroll 2") for (int r = 0; r < n_runs; r++)
+
+/* Goes on until a run ends or has a new best cell to note. */
+V_INLINE void advance(const struct tables *t, struct viterbi_run *runs, const int n_runs,
+                      const int residuals) {
+    const int Q = t->viterbi_stripes;
+    const v_i16 *match = (const v_i16 *)t->viterbi_match, *steps = (const v_i16 *)t->viterbi_steps;
+    const v_i16 none = splat_i16(IMPOSSIBLE);
+    v_i16 top[2], diagonal[2], d[2], *row[2];
+    ptrdiff_t n = PTRDIFF_MAX, i = 0;
+    FOR_EACH_RUN {
+        top[r] = runs[r].top, row[r] = runs[r].row;
+        if (runs[r].end - runs[r].residue < n) n = runs[r].end - runs[r].residue;
+    }
+
+    while (i < n) {
+        const v_i16 *emission[2], *step = steps;
+        FOR_EACH_RUN {
+            emission[r] = match + runs[r].residue[i] * Q;
+            diagonal[r] = V_SHIFT_UP(row[r][2 * Q - 2], none, 1);
+            d[r] = none;
+        }
+        for (ptrdiff_t q = 0; q < Q; q++, step += N_VITERBI_STEPS) {
+            const v_i16 entry = step[V_ENTRY], mi = step[V_MI], ii = step[V_II];
+            const v_i16 md = step[V_MD], dd = step[V_DD];
+            FOR_EACH_RUN {
+                v_i16 *cell = row[r] + 2 * q, insert = cell[1];
+                v_i16 m = adds_i16(max_i16(diagonal[r], entry), emission[r][q]);
+                top[r] = max_i16(top[r], m);
+                diagonal[r] = cell[0];
+                cell[0] = max_i16(max_i16(insert, residuals ? adds_i16(m, step[V_M_RESIDUAL]) : m),
+                                  residuals ? adds_i16(d[r], step[V_D_RESIDUAL]) : d[r]);
+                cell[1] = max_i16(adds_i16(m, mi), adds_i16(insert, ii));
+                d[r] = max_i16(adds_i16(m, md), adds_i16(d[r], dd));
+            }
+        }
+        i++;
+
+        v_i16 rising = splat_i16(0), carrying = rising;
+        FOR_EACH_RUN {
+            d[r] = V_SHIFT_UP(d[r], none, 1);
+            carrying |= d[r] > steps[V_D_MATTERS];
+            rising |= top[r] > runs[r].watched;
+        }
+        if (V_ANY(carrying | rising)) {
+            FOR_EACH_RUN carry_deletions(t, row[r], d[r], residuals);
+            if (V_ANY(rising)) break;
+        }
+    }
+
+    FOR_EACH_RUN {
+        runs[r].top = top[r], runs[r].residue += i;
+        if (V_ANY(top[r] > runs[r].watched)) note_best_cell(runs + r, Q);
+    }
+}
+
+static void viterbi(const struct tables *t, struct viterbi_job *jobs, ptrdiff_t n_jobs) {
+    const int Q = t->viterbi_stripes;
+    struct viterbi_run runs[2] = {{.row = t->row}, {.row = (v_i16 *)t->row + 2 * Q}};
+    for (int n_runs = 0; n_runs || n_jobs;) {
+        for (; n_runs < 2 && n_jobs; n_jobs--) start_run(runs + n_runs++, jobs++, Q);
+        if (t->viterbi_has_residuals) advance(t, runs, 1, 1);
+        else if (n_runs == 1) advance(t, runs, 1, 0);
+        else advance(t, runs, 2, 0);
+
+        for (int r = n_runs - 1; r >= 0; r--) {
+            struct viterbi_run run = runs[r];
+            if (run.residue < run.end) continue;
+            run.job->best = smaller(hmax_i16(run.top) + run.begin, INT16_MAX);
+            runs[r] = runs[--n_runs], runs[n_runs] = run;
+        }
+    }
 }

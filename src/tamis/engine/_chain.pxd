@@ -10,8 +10,9 @@ cdef enum:
 
 cdef class Chain:
     cdef Library library
-    cdef readonly Py_ssize_t first, stop, n_nodes
-    cdef int depth, n_bundles
+    cdef int members[64]  # each takes a lane or more of the last bundle
+    cdef int size, depth, n_bundles
+    cdef readonly Py_ssize_t n_cells
     cdef double threshold
     cdef Buffer bundles, scores
     cdef object lock

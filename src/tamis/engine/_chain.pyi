@@ -1,9 +1,7 @@
 from tamis.engine._library import Library, Workspace
 
 class Chain:
-    first: int
-    stop: int
-    n_nodes: int
+    n_cells: int
 
 class DiagonalFinder:
     def __init__(self, work: Workspace) -> None: ...

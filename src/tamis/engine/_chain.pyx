@@ -23,22 +23,41 @@ cdef enum:
     # room to be negative enough to cancel any length's term.
     LEVEL_SHIFT = 32
     MIN_DEPTH = 3  # with fewer registers a row waits for the shift between lanes
-    MIN_BUNDLES = 4
 
 
 def make_chains(Library library, double threshold):
-    """Cut a library into chains, ending each where its last bundle is nearly full."""
-    cdef int lanes = library.kernels.vector_bytes, depth = library.kernels.max_bundle_depth
-    cdef Py_ssize_t first = 0, index, n_lanes = 0
-    chains = []
-    for index in range(library.size):
-        n_lanes += lanes_needed(library.queries + index, depth)
-        if index == library.size - 1 or (
-            n_lanes >= MIN_BUNDLES * lanes and 50 * (lanes - 1 - (n_lanes - 1) % lanes) <= n_lanes
-        ):
-            chains.append(Chain(library, first, index + 1, threshold))
-            first, n_lanes = index + 1, 0
-    return chains
+    """Deal a library's profiles into chains, widest first, each into the fullest that has room.
+
+    Carrying between bundles is slow, so only a profile too long for one bundle makes its chain
+    longer than that.
+    """
+    cdef int lanes = library.kernels.vector_bytes, room, n_lanes
+    cdef int greatest = library.kernels.max_bundle_depth, depth
+    cdef Py_ssize_t index
+    # By whether it carries, and by its free lanes.
+    unfilled = [[[] for _ in range(lanes)] for _ in range(2)]
+    groups = []
+    sizes = [library.queries[index].model.n_nodes for index in range(library.size)]
+    for index in sorted(range(library.size), key=sizes.__getitem__, reverse=True):
+        for carries in (True, False):
+            depth = greatest - carries  # the carry takes a register
+            n_lanes = lanes_needed(library.queries + index, depth)
+            for room in range(n_lanes, lanes):
+                if unfilled[carries][room]:
+                    group = unfilled[carries][room].pop()
+                    break
+            else:
+                continue
+            break
+        else:
+            carries = n_lanes > lanes
+            depth = greatest - carries
+            n_lanes = lanes_needed(library.queries + index, depth)
+            room, group = (n_lanes + lanes - 1) // lanes * lanes, []
+            groups.append((group, depth))
+        group.append(index)
+        unfilled[carries][room - n_lanes].append(group)
+    return [Chain(library, members, most, threshold) for members, most in groups]
 
 
 cdef inline int lanes_needed(const Query* query, int depth) noexcept nogil:
@@ -61,24 +80,24 @@ cdef int8_t length_level(Py_ssize_t length) noexcept nogil:
 
 
 cdef class Chain:
-    """Profiles `first` up to `stop` of a library. Its tables are made on first use."""
+    """Some of a library's profiles. Its tables are made on first use."""
 
-    def __cinit__(self, Library library, Py_ssize_t first, Py_ssize_t stop, double threshold):
-        self.library, self.first, self.stop, self.threshold = library, first, stop, threshold
+    def __cinit__(self, Library library, list members, int greatest_depth, double threshold):
+        self.library, self.threshold, self.size = library, threshold, len(members)
         self.lock = Lock()
-        cdef int lanes = library.kernels.vector_bytes, depth, n_bundles
-        cdef Py_ssize_t index, n_lanes
-        for index in range(first, stop):
-            self.n_nodes += library.queries[index].model.n_nodes
+        cdef int lanes = library.kernels.vector_bytes, depth, n_bundles, n_lanes, index
+        for index in range(self.size):
+            self.members[index] = members[index]
         # The least depth that needs no more bundles than the greatest does.
-        for depth in range(library.kernels.max_bundle_depth, MIN_DEPTH - 1, -1):
+        for depth in range(greatest_depth, MIN_DEPTH - 1, -1):
             n_lanes = 0
-            for index in range(first, stop):
-                n_lanes += lanes_needed(library.queries + index, depth)
-            n_bundles = <int>((n_lanes + lanes - 1) // lanes)
+            for index in range(self.size):
+                n_lanes += lanes_needed(library.queries + self.members[index], depth)
+            n_bundles = (n_lanes + lanes - 1) // lanes
             if self.n_bundles and n_bundles > self.n_bundles:
                 break
             self.depth, self.n_bundles = depth, n_bundles
+        self.n_cells = self.n_bundles * self.depth * lanes
 
     def __dealloc__(self):
         release(&self.bundles)
@@ -102,18 +121,19 @@ cdef class Chain:
         memset(bundles, 0, self.n_bundles * sizeof(Bundle))
         for index in range(self.n_bundles):
             bundles[index].depth, bundles[index].table = self.depth, scores + index * table_bytes
+            bundles[index].carries = self.n_bundles > 1
             memset(bundles[index].keep, -128, lanes)
             memset(bundles[index].level, 127, lanes)
 
-        for index in range(self.first, self.stop):
-            work.load(self.library.queries + index)
+        for index in range(self.size):
+            work.load(self.library.queries + self.members[index])
             work.kernels.pack(&work.tables, scores, self.depth, start)
             level = profile_level(work.query, self.threshold)
             for at in range(start, start + lanes_needed(work.query, self.depth)):
                 lane = lanes - 1 - at % lanes
                 bundles[at // lanes].keep[lane] = -128 if at == start else 127
                 bundles[at // lanes].level[lane] = <int8_t>max(level - LEVEL_SHIFT, -128)
-                bundles[at // lanes].owner[lane] = <int>(index - self.first)
+                bundles[at // lanes].owner[lane] = <int>index
             start += lanes_needed(work.query, self.depth)
         return 0
 
@@ -142,10 +162,12 @@ cdef class DiagonalFinder:
 
     cdef const uint8_t* scan(self, Chain chain, Targets targets) except NULL nogil:
         """By profile, by target: 1 + D for the pairs that need a closer look, else 0."""
-        cdef size_t n_pairs = (chain.stop - chain.first) * targets.size
+        cdef size_t n_pairs = chain.size * targets.size
         # Half a page apart, so that the processor never takes a load for an earlier store's.
         cdef size_t spacing = (targets.offsets[targets.size] + 4 | 4095) + 1 + 2048
-        cdef int8_t* carries = <int8_t*>reserve(&self.carries, 2 * spacing)
+        cdef int8_t* carries = <int8_t*>reserve(
+            &self.carries, 2 * spacing * (chain.n_bundles > 1)
+        )
         cdef SsvTargets job = SsvTargets(
             targets.size,
             targets.codes,
@@ -158,7 +180,9 @@ cdef class DiagonalFinder:
         cdef int index
         for index in range(chain.n_bundles):
             # The first bundle's top lane starts a profile, so what it reads there is masked.
-            job.carry_in = carries + index % 2 * spacing
-            job.carry_out = carries + (index + 1) % 2 * spacing
+            if chain.n_bundles > 1:
+                job.carry_in = carries + index % 2 * spacing
+                job.carry_out = carries + (index + 1) % 2 * spacing
             self.work.kernels.ssv(<Bundle*>chain.bundles.data + index, &job)
+            self.work.spend_cells(8 * targets.offsets[targets.size])
         return job.best

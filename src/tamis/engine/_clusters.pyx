@@ -20,7 +20,11 @@ cdef inline bint covers_most(int overlap, int span, int other_span) noexcept nog
 cdef inline bint linked(const Segment* a, const Segment* b) noexcept nogil:
     # As in HMMER, the overlap of nodes is counted one short.
     return (
-        covers_most(
+        min(
+            abs(a.first_residue - a.first_node - b.first_residue + b.first_node),
+            abs(a.last_residue - a.last_node - b.last_residue + b.last_node),
+        ) <= MAX_DIAGONAL_SHIFT
+        and covers_most(
             min(a.last_residue, b.last_residue) - max(a.first_residue, b.first_residue) + 1,
             a.last_residue - a.first_residue,
             b.last_residue - b.first_residue,
@@ -30,10 +34,6 @@ cdef inline bint linked(const Segment* a, const Segment* b) noexcept nogil:
             a.last_node - a.first_node,
             b.last_node - b.first_node,
         )
-        and min(
-            abs(a.first_residue - a.first_node - b.first_residue + b.first_node),
-            abs(a.last_residue - a.last_node - b.last_residue + b.last_node),
-        ) <= MAX_DIAGONAL_SHIFT
     )
 
 

@@ -57,7 +57,7 @@ cdef extern from "kernels/search/kernels.h" nogil:
         float* usage
 
     struct Bundle "bundle":
-        int depth
+        int depth, carries
         const int8_t* table
         int8_t keep[64]
         int8_t level[64]
@@ -72,6 +72,11 @@ cdef extern from "kernels/search/kernels.h" nogil:
         int8_t* carry_out
         uint8_t* best
 
+    struct ViterbiJob "viterbi_job":
+        const uint8_t* residues
+        Py_ssize_t n_residues
+        int move, enough, best
+
     struct Kernels "search_kernels":
         int vector_bytes, max_bundle_depth
         size_t (*tables_bytes)(const Model*) noexcept nogil
@@ -82,7 +87,7 @@ cdef extern from "kernels/search/kernels.h" nogil:
         void (*pack)(Tables*, int8_t*, int, Py_ssize_t) noexcept nogil
         void (*ssv)(const Bundle*, const SsvTargets*) noexcept nogil
         int (*msv)(const Tables*, const uint8_t*, Py_ssize_t, int) noexcept nogil
-        int (*viterbi)(const Tables*, const uint8_t*, Py_ssize_t, int, int) noexcept nogil
+        void (*viterbi)(const Tables*, ViterbiJob*, Py_ssize_t) noexcept nogil
         void (*forward)(const Tables*, const Sweep*, int) noexcept nogil
         void (*backward)(const Tables*, const Sweep*) noexcept nogil
         void (*accuracy)(const Tables*, const AccuracySweep*) noexcept nogil

@@ -43,6 +43,7 @@ cdef class Workspace:
 
     cdef int load(self, const Query* query) except -1 nogil
     cdef int spend(self, int64_t n_rows) except -1 nogil
+    cdef int spend_cells(self, int64_t n_cells) except -1 nogil
 
 
 cdef inline Py_ssize_t striped(int position, int lanes, int spacing) noexcept nogil:

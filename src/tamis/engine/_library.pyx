@@ -109,7 +109,11 @@ cdef class Workspace:
         return 0
 
     cdef int spend(self, int64_t n_rows) except -1 nogil:
-        self.unchecked_cells += n_rows * (self.tables.model.n_nodes + 50)
+        """Account for rows of Forward on the loaded profile, or for work that takes as long."""
+        return self.spend_cells(n_rows * (self.tables.model.n_nodes + 50))
+
+    cdef int spend_cells(self, int64_t n_cells) except -1 nogil:
+        self.unchecked_cells += n_cells
         if self.unchecked_cells > CELLS_PER_CHECKPOINT:
             self.unchecked_cells = 0
             with gil:

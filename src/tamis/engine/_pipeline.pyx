@@ -23,6 +23,7 @@ from tamis.engine._kernels cimport (
     VITERBI_EXIT,
     VITERBI_SCALE,
     VITERBI_TABLES,
+    ViterbiJob,
 )
 from tamis.engine._library cimport Library, Targets, Workspace
 from tamis.engine._records cimport Hit, RecordWriter
@@ -52,9 +53,13 @@ cdef enum:
     PAST_NONE, PAST_MSV, PAST_BIAS, PAST_VITERBI, PAST_FORWARD
 
 
+cdef enum:
+    QUEUE_SIZE = 64
+
+
 cdef struct Pair:
     const uint8_t* residues
-    Py_ssize_t length
+    Py_ssize_t length, target
     float null  # nats; the bias filter raises it
     double p  # of the latest filter
 
@@ -71,7 +76,17 @@ cdef class Pipeline:
     cdef double msv_threshold, viterbi_threshold, forward_threshold
     cdef bint bias_filter
     cdef float biased_odds[MAX_CODES]
-    cdef int entry_cost
+
+    # The profile and the targets at hand, and the pairs that wait for the Viterbi filter.
+    cdef int profile, entry_cost
+    cdef double viterbi_nats_needed
+    cdef Targets targets
+    cdef int64_t* counts
+    cdef bint count_by_target
+    cdef Pair queue[QUEUE_SIZE]
+    cdef ViterbiJob jobs[QUEUE_SIZE]
+    cdef int n_queued
+    cdef Py_ssize_t n_queued_residues
 
     def __cinit__(self, Library library, options):
         self.library, self.work = library, Workspace(library)
@@ -89,58 +104,54 @@ cdef class Pipeline:
         """
         cdef Chain chain
         cdef const uint8_t* best
-        cdef Py_ssize_t profile
-        cdef int64_t* first_count = &counts[0]
+        cdef int index
         cdef unsigned long long mode = flush_subnormals()
+        self.targets, self.counts, self.count_by_target = targets, &counts[0], by_target
         self.work.checkpoint = checkpoint
         try:
             self.diagonals.load(targets)
             for chain in chains:
-                chain.prepare(self.work)
+                if not chain.packed:
+                    chain.prepare(self.work)
                 with nogil:
                     best = self.diagonals.scan(chain, targets)
-                    for profile in range(chain.first, chain.stop):
-                        self.search_profile(
-                            profile, best, targets, first_count + 4 * profile * (not by_target),
-                            4 * by_target,
-                        )
-                        best += targets.size
+                    for index in range(chain.size):
+                        self.search_profile(chain.members[index], best + index * targets.size)
         finally:
             set_float_mode(mode)
-            records = self.writer.take()
+            self.targets, self.n_queued, records = None, 0, self.writer.take()
         return records
 
-    cdef int search_profile(
-        self, Py_ssize_t profile, const uint8_t* best, Targets targets, int64_t* counts, int spacing
-    ) except -1 nogil:
-        cdef Py_ssize_t target = next_nonzero(best, 0, targets.size)
-        if target == targets.size:
+    cdef int search_profile(self, int profile, const uint8_t* best) except -1 nogil:
+        cdef Pair pair
+        cdef int stage
+        pair.target = next_nonzero(best, 0, self.targets.size)
+        if pair.target == self.targets.size:
             return 0
         self.work.load(self.library.queries + profile)
-        self.entry_cost = msv_entry_cost(self.work.tables.model.n_nodes)
+        self.profile, self.entry_cost = profile, msv_entry_cost(self.work.tables.model.n_nodes)
+        self.viterbi_nats_needed = M_LN2 * gumbel_bits(
+            self.work.query.viterbi, self.viterbi_threshold
+        )
         composition_odds(self.work.query, self.biased_odds)
 
-        cdef Pair pair
-        cdef Hit hit
-        cdef float nats
-        cdef int stage
-        while target < targets.size:
-            pair.residues = targets.codes + targets.offsets[target]
-            pair.length = targets.offsets[target + 1] - targets.offsets[target]
-            stage = self.msv_and_bias(&pair, best[target] - 1) if pair.length else PAST_NONE
-            if stage == PAST_BIAS and (pair.p <= self.viterbi_threshold or self.viterbi(&pair)):
-                stage = PAST_VITERBI
-                nats = self.matrix.run(pair.residues, pair.length, multihit(pair.length), KEEP_NONE)
-                pair.p = exp(exponential_log_p(self.work.query.forward, to_bits(nats, pair.null)))
-                if pair.p <= self.forward_threshold:
-                    stage = PAST_FORWARD
-                    if nats > -INFINITY and self.domains.score(self.matrix, nats, &hit):
-                        hit.profile_index = <int>profile
-                        self.writer.add_hit(&hit, targets, target)
-            if stage:
-                count_one(counts + spacing * target + stage - 1)
-            target = next_nonzero(best, target + 1, targets.size)
-        return 0
+        while pair.target < self.targets.size:
+            pair.residues = self.targets.codes + self.targets.offsets[pair.target]
+            pair.length = self.targets.offsets[pair.target + 1] - self.targets.offsets[pair.target]
+            stage = self.msv_and_bias(&pair, best[pair.target] - 1) if pair.length else PAST_NONE
+            if stage < PAST_BIAS:
+                self.count(&pair, stage)
+            elif pair.p <= self.viterbi_threshold:
+                self.finish(&pair)
+            else:
+                self.enqueue(&pair)
+            pair.target = next_nonzero(best, pair.target + 1, self.targets.size)
+        return self.run_queue()
+
+    cdef void count(self, const Pair* pair, int stage) noexcept nogil:
+        cdef Py_ssize_t query = pair.target if self.count_by_target else self.profile
+        if stage:
+            count_one(self.counts + PAST_FORWARD * query + stage - 1)
 
     cdef int msv_and_bias(self, Pair* pair, int diagonal) except -1 nogil:
         """The first two filters, from the best diagonal where that settles them."""
@@ -172,22 +183,52 @@ cdef class Pipeline:
         self.work.kernels.prepare(&self.work.tables, MSV_TABLE)
         return self.work.kernels.msv(&self.work.tables, pair.residues, pair.length, cost)
 
-    cdef int viterbi(self, const Pair* pair) except -1 nogil:
-        """Whether the pair passes. The kernel stops at a cell that is sure to."""
+    cdef int enqueue(self, const Pair* pair) except -1 nogil:
+        """Queue a pair for Viterbi, which may stop at a cell that is sure to pass."""
         cdef int move = viterbi_move(pair.length)
-        cdef double nats = gumbel_bits(self.work.query.viterbi, self.viterbi_threshold) * M_LN2
-        cdef double enough = (nats + pair.null + 3) * VITERBI_SCALE + VITERBI_BASE + VITERBI_EXIT
-        self.work.spend(pair.length // 4)
-        self.work.kernels.prepare(&self.work.tables, VITERBI_TABLES)
-        cdef int cell = self.work.kernels.viterbi(
-            &self.work.tables,
-            pair.residues,
-            pair.length,
-            move,
-            <int>min(max(ceil(enough) - move + 2, 0.0), 32767.0),
+        cdef double enough = (self.viterbi_nats_needed + pair.null + 3) * VITERBI_SCALE
+        enough = ceil(enough) + VITERBI_BASE + VITERBI_EXIT - move + 2
+        self.queue[self.n_queued] = pair[0]
+        self.jobs[self.n_queued] = ViterbiJob(
+            pair.residues, pair.length, move, <int>min(max(enough, 0.0), 32767.0), 0
         )
-        cdef float bits = to_bits(viterbi_nats(cell, move), pair.null)
-        return gumbel_p(self.work.query.viterbi, bits) <= self.viterbi_threshold
+        self.n_queued += 1
+        self.n_queued_residues += pair.length
+        if self.n_queued == QUEUE_SIZE or self.n_queued_residues > 200_000:
+            self.run_queue()
+        return 0
+
+    cdef int run_queue(self) except -1 nogil:
+        if not self.n_queued:
+            return 0
+        self.work.kernels.prepare(&self.work.tables, VITERBI_TABLES)
+        self.work.kernels.viterbi(&self.work.tables, self.jobs, self.n_queued)
+        self.work.spend(self.n_queued_residues // 4)
+        cdef float nats, bits
+        cdef int index
+        for index in range(self.n_queued):
+            nats = viterbi_nats(self.jobs[index].best, self.jobs[index].move)
+            bits = to_bits(nats, self.queue[index].null)
+            if gumbel_p(self.work.query.viterbi, bits) <= self.viterbi_threshold:
+                self.finish(self.queue + index)
+            else:
+                self.count(self.queue + index, PAST_BIAS)
+        self.n_queued = self.n_queued_residues = 0
+        return 0
+
+    cdef int finish(self, const Pair* pair) except -1 nogil:
+        """The Forward filter, and the domains of a pair that passes it."""
+        cdef float nats = self.matrix.run(
+            pair.residues, pair.length, multihit(pair.length), KEEP_NONE
+        )
+        cdef double log_p = exponential_log_p(self.work.query.forward, to_bits(nats, pair.null))
+        cdef bint passes = exp(log_p) <= self.forward_threshold
+        cdef Hit hit
+        self.count(pair, PAST_FORWARD if passes else PAST_VITERBI)
+        if passes and nats > -INFINITY and self.domains.score(self.matrix, nats, &hit):
+            hit.profile_index = self.profile
+            self.writer.add_hit(&hit, self.targets, pair.target)
+        return 0
 
 
 cdef inline Py_ssize_t next_nonzero(

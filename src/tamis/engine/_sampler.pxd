@@ -24,13 +24,16 @@ cdef struct Choice:
 cdef class Sampler:
     cdef Workspace work
     cdef ForwardMatrix matrix
-    cdef Buffer segments, choices, flank_limits, exit_limits, odds_sums, mean_odds
-    cdef Py_ssize_t exit_rows[64]
+    cdef Buffer segments, choices, flank_limits, exit_sums, exit_groups, odds_sums, mean_odds
+    cdef Py_ssize_t exit_rows[256]
+    cdef int quarter
+    cdef bint has_other_codes
     cdef uint32_t random_state
 
     cdef int sample(self, const uint8_t*, Py_ssize_t, Flanks, uint32_t, float*) except -1 nogil
     cdef int start(self) except -1 nogil
     cdef Py_ssize_t sample_segment(self, Py_ssize_t i, int sample) except -1 nogil
+    cdef const float* exit_totals(self, Py_ssize_t i) except NULL nogil
     cdef int choose_exit(self, Py_ssize_t i) except -1 nogil
     cdef int weigh(self, Choice* choice, int state, Py_ssize_t i, int node) except -1 nogil
     cdef const float* row(self, Py_ssize_t i) except NULL nogil

@@ -30,7 +30,7 @@ from tamis.engine._random cimport next_random, next_uniform
 cdef enum:
     MATCH, INSERT, DELETE
     N_DIAGONALS = 16  # cached choices per row; neighbouring diagonals never evict each other
-    N_EXIT_ROWS = 64
+    N_EXIT_ROWS = 256
 
 
 cdef struct FlankLimits:
@@ -72,7 +72,8 @@ cdef class Sampler:
         release(&self.segments)
         release(&self.choices)
         release(&self.flank_limits)
-        release(&self.exit_limits)
+        release(&self.exit_sums)
+        release(&self.exit_groups)
         release(&self.odds_sums)
         release(&self.mean_odds)
 
@@ -142,7 +143,18 @@ cdef class Sampler:
             for a in range(n_canonical):
                 sums[n_canonical + a] = sums[a] + odds[a * tables.stride]
             sums += n_canonical
-        reserve(&self.exit_limits, 4 * N_EXIT_ROWS * 2 * n_nodes)
+
+        self.quarter = max(2, (n_nodes + 3) // 4)
+        reserve(&self.exit_sums, 4 * (N_EXIT_ROWS * self.quarter + tables.stride + 1))
+        cdef int32_t* groups = <int32_t*>reserve(&self.exit_groups, 4 * 4 * self.quarter)
+        for a in range(4):
+            for i in range(self.quarter):
+                k = <int>(a * self.quarter + i)
+                groups[4 * i + a] = tables.position[k] if k < n_nodes else tables.stride
+
+        self.has_other_codes = False
+        for i in range(n):
+            self.has_other_codes |= self.matrix.whole.residues[i] >= n_canonical
         return 0
 
     cdef const float* row(self, Py_ssize_t i) except NULL nogil:
@@ -152,44 +164,60 @@ cdef class Sampler:
             i %= self.matrix.block_rows
         return self.matrix.whole.cells + i * self.matrix.row_floats
 
+    cdef const float* exit_totals(self, Py_ssize_t i) except NULL nogil:
+        """Running totals of row i's ways to E, by group of HMMER's order."""
+        cdef const Tables* tables = &self.work.tables
+        cdef int slot = i % N_EXIT_ROWS, lanes = self.work.lanes, q, lane
+        cdef float* totals = <float*>self.exit_sums.data + slot * self.quarter
+        if self.exit_rows[slot] == i:
+            return totals
+        cdef const float* row = self.row(i)
+        cdef const float* carries = row + 3 * tables.stride
+        cdef const float* reach = tables.odds_steps + O_CARRY_TO_HERE * lanes
+        cdef float* by_node = <float*>self.exit_sums.data + N_EXIT_ROWS * self.quarter
+        for q in range(tables.stripes):
+            for lane in range(lanes):
+                by_node[q * lanes + lane] = row[lane] + row[
+                    2 * lanes + lane
+                ] + carries[lane] * reach[lane]
+            row += 3 * lanes
+            reach += N_ODDS_STEPS * lanes
+        by_node[tables.stride] = 0
+        cdef const int32_t* group = <int32_t*>self.exit_groups.data
+        cdef double total = 0
+        for q in range(self.quarter):
+            total += (by_node[group[0]] + by_node[group[1]]) + (
+                by_node[group[2]] + by_node[group[3]]
+            )
+            totals[q] = <float>total
+            group += 4
+        self.exit_rows[slot] = i
+        return totals
+
     cdef int choose_exit(self, Py_ssize_t i) except -1 nogil:
         """The cell of row i that leads to E, as 4 * node + state.
 
-        The order is that of HMMER's vectors: four Ms a quarter of the model apart, then four Ds.
+        The order is that of HMMER's vectors: groups of four Ms a quarter of the model apart, each
+        followed by the Ds of the same nodes.
         """
-        cdef const Tables* tables = &self.work.tables
-        cdef int n_nodes = tables.model.n_nodes, quarter = max(2, (n_nodes + 3) // 4)
-        cdef int slot = i % N_EXIT_ROWS, lanes = self.work.lanes, q, state, node, at = 0
-        cdef float* totals = <float*>self.exit_limits.data + slot * 2 * n_nodes
-        cdef const float* row
-        cdef double total = 0
-        if self.exit_rows[slot] != i:
-            row = self.row(i)
-            for q in range(min(quarter, n_nodes)):
-                for state in range(MATCH, DELETE + 1, 2):
-                    node = q + 1
-                    while node <= n_nodes:
-                        total += cell(tables, lanes, row, state, node)
-                        totals[at] = <float>total
-                        at += 1
-                        node += quarter
-            self.exit_rows[slot] = i
-
-        cdef double wanted = next_uniform(&self.random_state) * totals[2 * n_nodes - 1]
-        cdef int n_left = 2 * n_nodes, half
-        at = 0
+        cdef const float* totals = self.exit_totals(i)
+        cdef double wanted = next_uniform(&self.random_state) * totals[self.quarter - 1], weight
+        cdef int group = 0, n_left = self.quarter, half, state, node, chosen = 4 + MATCH
         while n_left > 1:
             half = n_left // 2
-            at += half * (totals[at + half - 1] <= wanted)
+            group += half * (totals[group + half - 1] <= wanted)
             n_left -= half
-
-        # The first n_nodes % quarter groups have one node more than the others.
-        cdef int size = n_nodes // quarter + 1, in_larger = 2 * size * (n_nodes % quarter)
-        q = 0
-        if at >= in_larger:
-            q, at, size = n_nodes % quarter, at - in_larger, size - 1
-        q, at = q + at // (2 * size), at % (2 * size)
-        return 4 * (q + 1 + at % size * quarter) + (DELETE if at >= size else MATCH)
+        if group:
+            wanted -= totals[group - 1]
+        cdef const float* row = self.row(i)
+        for state in range(MATCH, DELETE + 1, 2):
+            node = group + 1
+            while node <= self.work.tables.model.n_nodes and wanted >= 0:
+                weight = cell(&self.work.tables, self.work.lanes, row, state, node)
+                if weight > 0:
+                    chosen, wanted = 4 * node + state, wanted - weight
+                node += self.quarter
+        return chosen
 
     cdef int weigh(self, Choice* choice, int state, Py_ssize_t i, int node) except -1 nogil:
         """Candidates are B, M, I and D, in that order; a state lacks some of them."""
@@ -268,7 +296,8 @@ cdef class Sampler:
         cdef double share = 1 / <double>max(last_residue - i, 1)
         for a in range(n_canonical):
             odds[a] = <float>(used[a] * share)
-        extend_odds(&self.work.tables.model, odds)
+        if self.has_other_codes:
+            extend_odds(&self.work.tables.model, odds)
         cdef float* mean_odds = <float*>self.mean_odds.data
         cdef const uint8_t* residues = self.matrix.whole.residues
         for n in range(i + 1, last_residue):

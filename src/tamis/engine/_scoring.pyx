@@ -19,6 +19,7 @@ from tamis.engine._kernels cimport (
     VITERBI_TABLES,
     Specials,
     Sweep,
+    ViterbiJob,
 )
 from tamis.engine._library cimport Library, Targets, Workspace
 from tamis.engine._statistics cimport (
@@ -80,6 +81,7 @@ cdef class Scorer:
     cdef float score(self, int kind, const uint8_t* residues, Py_ssize_t length) except? -1 nogil:
         cdef int n_nodes = self.work.tables.model.n_nodes, cost
         cdef float[MAX_CODES] odds
+        cdef ViterbiJob job
         self.work.spend(length)
         if kind == MSV:
             self.work.kernels.prepare(&self.work.tables, MSV_TABLE)
@@ -92,10 +94,9 @@ cdef class Scorer:
             )
         if kind == VITERBI:
             self.work.kernels.prepare(&self.work.tables, VITERBI_TABLES)
-            cost = viterbi_move(length)
-            return viterbi_nats(
-                self.work.kernels.viterbi(&self.work.tables, residues, length, cost, 32767), cost
-            )
+            job = ViterbiJob(residues, length, viterbi_move(length), 32767, 0)
+            self.work.kernels.viterbi(&self.work.tables, &job, 1)
+            return viterbi_nats(job.best, job.move)
         if kind == FORWARD:
             return self.aligner.matrix.run(residues, length, multihit(length), KEEP_NONE)
         composition_odds(self.work.query, odds)

@@ -20,7 +20,7 @@ class LocalMethod:
         self._chains = make_chains(self._library, options.F1)
         self._idle: SimpleQueue[Pipeline] = SimpleQueue()
         slowdown = 100 if options.F2 > 0.1 < options.F1 else 1
-        self.part_costs = [slowdown * chain.n_nodes for chain in self._chains]
+        self.part_costs = [slowdown * chain.n_cells for chain in self._chains]
 
     def search(
         self,
