@@ -120,7 +120,10 @@ cdef class NodeParser:
         cdef int fault = Fault.NONE
         if self.next_word() and self.end - self.at > 5 and memcmp(self.at, b"COMPO", 5) == 0:
             self.at += 5
-            fault = self.read_numbers(&self.compo, self.n_symbols) or self.finish_line()
+            fault = self.read_numbers(&self.compo, self.n_symbols)
+            if not fault and not self.sums_to_one(<float*>self.compo.data, self.n_symbols):
+                fault = Fault.EMISSION_SUM if self.total > 1 else Fault.NONE
+            fault = fault or self.finish_line()
         while not fault:
             fault = self.read_inserts() or self.read_transitions()
             if fault:

@@ -147,10 +147,9 @@ cdef class Reader:
         self.read_cutoffs(cutoffs, "tc", flags & Flag.TC)
         self.read_cutoffs(cutoffs, "nc", flags & Flag.NC)
         if flags & Flag.COMPO:
-            if not are_emissions(self.take(4 * size), 1, size, True):
-                raise Damage("its composition is not a distribution")
-            self.position -= 4 * size
             fields["composition"] = self.numbers(size)
+            if not are_in_range(self.take(0) - 4 * size, size):
+                raise Damage("its composition is not a distribution")
 
     cdef read_cutoffs(self, dict cutoffs, str kind, bint is_set):
         cdef float sequence = self.number(), domain = self.number()

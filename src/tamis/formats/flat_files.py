@@ -16,6 +16,7 @@ _CHUNK_BYTES = 1 << 22
 _ENTRY_END = re.compile(rb"\n//[ \t]*(?=\n)")
 # Features and references are most of a file, and of Biopython's time; a search needs neither.
 _GENBANK_FIELDS = re.compile(rb"\n(?:LOCUS|DEFINITION|ACCESSION|VERSION) .*(?:\n {3}.*)*")
+_REGULAR_LOCUS = "LOCUS       unnamed                    0 bp    DNA     linear   UNK 01-JAN-1980\n"
 _EMBL_FIELDS = re.compile(rb"\n(?:ID|AC|DE) {3}.*")
 
 
@@ -65,9 +66,14 @@ def _leading_lines(text: bytes) -> int:
 
 
 def _parse_genbank(text: io.StringIO) -> tuple[Record, int | None]:
-    entry = import_module("Bio.GenBank").read(text)
+    # Biopython refuses LOCUS lines out of their columns, as Prokka's long contig names make them.
+    locus = re.match(r"LOCUS +(\S+)(?: +(\d+) +(?:bp|aa))?", text.readline())
+    if not locus:
+        raise ValueError("it does not start with a LOCUS line")
+    entry = import_module("Bio.GenBank").read(io.StringIO(_REGULAR_LOCUS + text.read()))
     accession = entry.version or "".join(entry.accession[:1])
-    return Record(entry.locus, entry.sequence, entry.definition, accession), int(entry.size)
+    record = Record(locus[1], entry.sequence, entry.definition, accession)
+    return record, int(locus[2]) if locus[2] else None
 
 
 def _parse_embl(text: io.StringIO) -> tuple[Record, int | None]:

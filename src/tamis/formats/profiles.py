@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from tamis.core.errors import FormatError, InputError, TamisWarning
 from tamis.core.text import to_text
+from tamis.core.threads import ordered_map
 from tamis.formats import hmmer3, hmmer3_binary, ssi
 from tamis.formats.streams import (
     UTF8_BOM,
@@ -62,8 +63,9 @@ def read_stream(stream: Input, threads: int | None = 1) -> Iterator[Profile]:
         profiles = hmmer3_binary.read(stream)
     elif format == "hmmer2":
         from tamis.formats import hmmer2  # these import NumPy
+        from tamis.plan7.calibration import calibrate
 
-        profiles = hmmer2.read(stream)
+        profiles = ordered_map(calibrate, hmmer2.read(stream), threads)
     elif stream.head.removeprefix(UTF8_BOM).lstrip().startswith(b">"):
         raise FormatError(stream.name, "FASTA, not a profile; are the arguments swapped?", line=1)
     elif re.match(rb"\xf3[\xe6\xf0].\xb3|\xd3\xd3\xc9\xb3", stream.head):

@@ -80,7 +80,8 @@ class Input(io.RawIOBase):
         return to_bytes(data) if isinstance(data, str) else data
 
     def require_text(self) -> None:
-        if b"\0" in self.head[:256] or self.head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        start = self.head.removesuffix(b"\0")[:256]
+        if b"\0" in start or start.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise FormatError(self.name, "not UTF-8 or ASCII text (UTF-16 or binary?)", line=1)
 
     def text_chunks(self, size: int) -> Iterator[bytes]:
