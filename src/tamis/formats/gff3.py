@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
 from tamis.core.text import to_bytes
@@ -48,34 +49,44 @@ def write(
         if length:
             lines.append(f"##sequence-region {_escaped(name, _IN_SEQUENCE_NAME)} 1 {length}\n")
     file.write("".join(lines).encode())
-    for feature in features:
-        file.write(format_feature(feature).encode())
+    file.writelines(format_feature(feature).encode() for feature in features)
 
 
 def format_feature(feature: Feature) -> str:
-    name, columns, attributes = feature.sequence_name, feature[1:8], feature.attributes
+    name, source, type, start, end, score, strand, phase, attributes = feature
     pairs = [
-        f"{_escaped(key, _IN_ATTRIBUTE)}={text}"
-        for key, value in attributes.items()
-        if (text := _attribute(value))
+        f"{_tag(key)}={text}" for key, value in attributes.items() if (text := _attribute(value))
     ]
-    middle = "\t".join(["." if value is None else _text(value, _IN_COLUMN) for value in columns])
-    return f"{_escaped(name, _IN_SEQUENCE_NAME)}\t{middle}\t{';'.join(pairs) or '.'}\n"
+    return (
+        f"{_leading_columns(name, source, type)}\t{start}\t{end}"
+        f"\t{'.' if score is None else _attribute(score)}\t{strand or '.'}"
+        f"\t{'.' if phase is None else phase}\t{';'.join(pairs) or '.'}\n"
+    )
+
+
+@lru_cache
+def _leading_columns(name: str, source: str, type: str) -> str:
+    texts = (
+        _escaped(name, _IN_SEQUENCE_NAME),
+        _escaped(source, _IN_COLUMN),
+        _escaped(type, _IN_COLUMN),
+    )
+    return "\t".join(texts)
+
+
+@lru_cache
+def _tag(key: str) -> str:
+    return _escaped(key, _IN_ATTRIBUTE)
 
 
 def _attribute(value: Value | Target | Sequence[Value]) -> str:
-    if isinstance(value, str | int | float):
-        return _text(value, _IN_ATTRIBUTE)
-    if isinstance(value, Target):
-        name = _escaped(value.name, _IN_ATTRIBUTE).replace(" ", "%20")
-        return f"{name} {value.start} {value.end}"
-    return ",".join(_text(item, _IN_ATTRIBUTE) for item in value)
-
-
-def _text(value: Value, unsafe: re.Pattern[str]) -> str:
     if isinstance(value, str):
-        return _escaped(value, unsafe)
-    return f"{value:g}" if isinstance(value, float) else str(value)
+        return _escaped(value, _IN_ATTRIBUTE)
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, Target):
+        return f"{_attribute(value.name).replace(' ', '%20')} {value.start} {value.end}"
+    return ",".join(map(_attribute, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _escaped(text: str, unsafe: re.Pattern[str]) -> str:

@@ -126,9 +126,9 @@ def count_codon_pairs(
 
 
 def score_windows(
-    const uint8_t[::1] codons, const int64_t[::1] begins, const float[:, ::1] weights
+    const uint8_t[::1] codons, const int64_t[::1] begins, const float[:, ::1] weights, int step
 ):
-    """Sum `weights[offset, triplet at that offset]` over the window at each position."""
+    """Sum `weights[i, triplet at offset i * step]` over the window at each position."""
     result = np.empty(begins.shape[0])
     cdef double[::1] scores = result
     cdef int64_t row, offset
@@ -138,7 +138,7 @@ def score_windows(
         for row in range(begins.shape[0]):
             window, total = &codons[begins[row]], 0
             for offset in range(weights.shape[0]):
-                total += weights[offset, window[offset]]
+                total += weights[offset, window[offset * step]]
             scores[row] = total
             check_signals(row)
     return result

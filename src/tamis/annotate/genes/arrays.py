@@ -19,7 +19,7 @@ def normalised(weights: NDArray[Any]) -> Floats:
 
 def run_bounds(keys: Integers) -> Integers:
     """Where each run of equal keys begins, and then the number of keys. Keys are not negative."""
-    return np.flatnonzero(np.diff(keys, prepend=-1, append=-1))
+    return np.flatnonzero(np.diff(keys, prepend=-1, append=-2))
 
 
 def over_runs(operation: np.ufunc, values: Floats, bounds: Integers) -> Floats:

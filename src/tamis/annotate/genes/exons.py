@@ -13,7 +13,7 @@ from tamis.core.genetic_code import CODONS, GeneticCode
 LONGEST_EXON = 30_000
 
 _SITE_FLOOR = -1.5
-_SITES_AT_ONCE = 10_000
+_PAIRS_AT_ONCE = 100_000
 # Only tandem repeats have more; the cap keeps their pairs from growing with the square.
 _MOST_PARTNERS = 200
 
@@ -83,8 +83,8 @@ def _pairs(
     lows = np.searchsorted(fives.position, earliest)
     highs = np.searchsorted(fives.position, ends - 3, "right")
     counts = np.clip(highs - lows, 0, _MOST_PARTNERS) * (threes.position <= pieces[:, 1])
-    for at in range(0, len(counts), _SITES_AT_ONCE):
-        batch = slice(at, at + _SITES_AT_ONCE)
+    cuts = np.flatnonzero(np.diff(counts.cumsum() // _PAIRS_AT_ONCE)) + 1
+    for batch in np.split(np.arange(len(counts)), cuts):
         sizes = counts[batch]
         partners = np.repeat(lows[batch] + sizes.cumsum() - 1, sizes) - np.arange(sizes.sum())
-        yield fives.take(partners), threes.take(at + np.repeat(np.arange(len(sizes)), sizes))
+        yield fives.take(partners), threes.take(np.repeat(batch, sizes))

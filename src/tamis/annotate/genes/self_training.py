@@ -7,7 +7,7 @@ import numpy as np
 from tamis.annotate.genes.arrays import Codes, Floats, normalised
 from tamis.annotate.genes.bacterial import BacterialModel
 from tamis.annotate.genes.frames import GC_FLANK, Frames
-from tamis.annotate.genes.spacing import fitted_spacing
+from tamis.annotate.genes.spacing import DISTANT_NATS, fitted_spacing
 from tamis.core.genetic_code import GeneticCode, get_genetic_code
 from tamis.core.sequences import Record
 
@@ -21,7 +21,7 @@ _PRIOR_GENES = 30
 _PIECE_BASES = 20_000
 _CODE_SAMPLE_BASES = 200_000
 # TGA is read as tryptophan only if genes then score better by this factor and this many nats.
-_RECODING_FACTOR, _RECODING_NATS = 1.1, 100
+_RECODING_FACTOR, _RECODING_NATS = 1.03, 50
 
 
 def train(frames: Frames, code: GeneticCode) -> BacterialModel:
@@ -38,7 +38,7 @@ def choose_code(records: Sequence[Record]) -> GeneticCode:
 
     def total_score(code: GeneticCode) -> float:
         frames = Frames(pieces, code)
-        return float(_untrained(frames, code).call(frames).scores.sum())
+        return float((_untrained(frames, code).call(frames).scores + DISTANT_NATS).sum())
 
     usual, recoded = get_genetic_code(11), get_genetic_code(4)
     is_recoded = total_score(recoded) > _RECODING_FACTOR * total_score(usual) + _RECODING_NATS

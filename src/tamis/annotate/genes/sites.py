@@ -41,4 +41,4 @@ class SiteSensor:
 
     def scores(self, strands: Strands, sites: Integers) -> Floats:
         weights = np.pad(self.log_odds, [(0, 0), (0, 1)]).astype(np.float32)
-        return _scan.score_windows(strands.codons, sites + (self.window.start - 2), weights)
+        return _scan.score_windows(strands.codons, sites + (self.window.start - 2), weights, 1)

@@ -1,7 +1,7 @@
 """The model of genes with introns, and prediction with it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -37,6 +37,10 @@ _GENE_NATS = -9.0
 _PARTIAL_NATS = -5.0
 # Exons are dropped below a floor, or far behind the best one with their 3' end.
 _EXON_FLOOR, _EXON_BEAM = -6, 16
+# Candidates are weighed window by window, which bounds memory. The few plausible ones are then
+# parsed together, so a gene may be of any length. The margin exceeds the longest exon.
+_WINDOW, _WINDOW_MARGIN = 500_000, 35_000
+_LEAST_POSTERIOR = 1e-4
 
 
 def exon_kinds(has_start: Flags, has_stop: Flags) -> Integers:
@@ -45,8 +49,9 @@ def exon_kinds(has_start: Flags, has_stop: Flags) -> Integers:
 
 
 class _Exons(NamedTuple):
-    """Scored candidates, on the forward strand's coordinates."""
+    """Scored candidates, each on the forward strand's coordinates of its own sequence."""
 
+    sequence: Integers
     left: Integers
     right: Integers
     entry: Codes
@@ -54,6 +59,13 @@ class _Exons(NamedTuple):
     reverse: Flags
     phase: Integers
     score: Floats
+
+    @staticmethod
+    def joined(parts: Iterable["_Exons"]) -> "_Exons":
+        return _Exons._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, rows: Integers | Flags) -> "_Exons":
+        return _Exons._make(column[rows] for column in self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +95,33 @@ class SplicedModel:
 
     def predict(self, records: Sequence[Record]) -> list[Gene]:
         """The genes of these upper-case DNA sequences."""
-        strands = Strands(records)
-        if not len(strands.pieces):
+        lengths = np.array([len(record.sequence) for record in records], np.int64)
+        found = [self._plausible_exons(records, batch) for batch in _window_batches(lengths)]
+        if not found:
             return []
-        pairs = candidate_exons(strands, self.sites, self.code)
+        exons = _Exons.joined(exons for exons, _ in found)
+        posteriors = np.concatenate([posteriors for _, posteriors in found])
+        chain = self._parser(exons, lengths).best_chain()
+        return list(self._genes(records, exons.take(chain), posteriors[chain]))
+
+    def _plausible_exons(
+        self, records: Sequence[Record], windows: Integers
+    ) -> tuple[_Exons, Floats]:
+        """The exons that begin in these (record, start) windows, and their posteriors."""
+        indices, starts = windows.T
+        lows, highs = np.maximum(starts - _WINDOW_MARGIN, 0), starts + _WINDOW + _WINDOW_MARGIN
+        spans = zip(indices.tolist(), lows.tolist(), highs.tolist(), strict=True)
+        strands = Strands([Record("", records[i].sequence[low:high]) for i, low, high in spans])
         weights = self.content.weights(_CONTENT_WEIGHT, credit=0)
-        batches = [self._scored(strands, weights, *pair) for pair in pairs]
-        exons = _Exons._make(map(np.concatenate, zip(*batches, strict=True)))
-        parser = Parser(self._segments(strands, exons), self._grammar())
-        chain = parser.best_chain()
-        called = _Exons._make(column[chain] for column in exons)
-        return list(self._genes(strands, called, parser.posteriors()[chain]))
+        pairs = candidate_exons(strands, self.sites, self.code)
+        exons = _Exons.joined(self._scored(strands, weights, *pair) for pair in pairs)
+        posteriors = self._parser(exons, strands.lengths).posteriors()
+
+        window = exons.sequence
+        left, right = exons.left + lows[window], exons.right + lows[window]
+        kept = (left // _WINDOW * _WINDOW == starts[window]) & (posteriors > _LEAST_POSTERIOR)
+        exons = exons._replace(sequence=indices[window], left=left, right=right)
+        return exons.take(kept), posteriors[kept]
 
     def _scored(self, strands: Strands, weights: Floats, fives: Sites, threes: Sites) -> _Exons:
         begins, ends = fives.position + fives.loose_bases, threes.position - threes.loose_bases
@@ -117,8 +145,12 @@ class SplicedModel:
             return np.where(sites.is_gene_end, np.uint8(BETWEEN_GENES), inside)
 
         five, three = states(fives, fives.position), states(threes, ends)
+        left, right = strands.to_forward(fives.position, threes.position)
+        indices = strands.record_at(left)
         return _Exons(
-            *strands.to_forward(fives.position, threes.position),
+            indices,
+            left - strands.offsets[indices],
+            right - strands.offsets[indices],
             np.where(reverse, three, five),
             np.where(reverse, five, three),
             reverse,
@@ -126,21 +158,24 @@ class SplicedModel:
             scores[kept],
         )
 
-    def _segments(self, strands: Strands, exons: _Exons) -> Segments:
-        """Exons that also pay `intron_decay` for each base of the introns beside them.
+    def _parser(self, exons: _Exons, lengths: Integers) -> Parser:
+        """Exons also pay `intron_decay` for each base of the introns beside them.
 
-        The cost is in proportion to the distance, so each exon's part depends on itself only.
+        That cost is in proportion to the distance, so each exon's part depends on itself only.
         """
-        indices = strands.record_at(exons.left)
-        offsets, decay = strands.offsets[indices], self.intron_decay
+        offsets, decay = (np.cumsum(lengths) - lengths)[exons.sequence], self.intron_decay
         after_intron, before_intron = exons.entry != BETWEEN_GENES, exons.exit != BETWEEN_GENES
-        bases = before_intron * (exons.right - offsets) - after_intron * (exons.left - offsets)
-        return Segments(
-            *(indices, exons.left, exons.right, exons.entry, exons.exit),
-            score=exons.score + decay * bases,
+        segments = Segments(
+            exons.sequence,
+            exons.left + offsets,
+            exons.right + offsets,
+            exons.entry,
+            exons.exit,
+            score=exons.score + decay * (before_intron * exons.right - after_intron * exons.left),
             opening=_GENE_NATS + after_intron * _PARTIAL_NATS,
-            closing=before_intron * (_PARTIAL_NATS - decay * strands.lengths[indices]),
+            closing=before_intron * (_PARTIAL_NATS - decay * lengths[exons.sequence]),
         )
+        return Parser(segments, self._grammar())
 
     def _grammar(self) -> Grammar:
         lengths = np.arange(SHORTEST_INTRON, LONG_INTRON + 1)
@@ -150,26 +185,23 @@ class SplicedModel:
         gaps[junctions.INTRON, lengths] += self.intron_decay * lengths
         return Grammar(junctions.links(self.code), gaps, max_overlap=0)
 
-    def _genes(self, strands: Strands, exons: _Exons, posteriors: Floats) -> Iterator[Gene]:
-        indices = strands.record_at(exons.left)
-        offsets = strands.offsets[indices]
-        spans = list(
-            zip((exons.left - offsets).tolist(), (exons.right - offsets).tolist(), strict=True)
-        )
-        firsts = np.flatnonzero((exons.entry == BETWEEN_GENES) | (np.diff(indices, prepend=-1) > 0))
-        counts: Counter[int] = Counter()
+    def _genes(
+        self, records: Sequence[Record], exons: _Exons, posteriors: Floats
+    ) -> Iterator[Gene]:
+        spans = list(zip(exons.left.tolist(), exons.right.tolist(), strict=True))
+        opens, closes = exons.entry == BETWEEN_GENES, exons.exit == BETWEEN_GENES
+        firsts = np.flatnonzero(opens | (np.diff(exons.sequence, prepend=-1) > 0))
+        counts: Counter[str] = Counter()
         for first, end in pairwise([*firsts, len(spans)]):
-            name, sequence, *_ = strands.records[indices[first]]
-            counts[indices[first]] += 1
+            name, sequence, *_ = records[exons.sequence[first]]
+            counts[name] += 1
             reverse = exons.reverse[first]
             phase = int(exons.phase[end - 1 if reverse else first])
             transcript = Transcript("-" if reverse else "+", tuple(spans[first:end]), phase)
-            closed = [
-                bool(state == BETWEEN_GENES) for state in (exons.entry[first], exons.exit[end - 1])
-            ]
-            has_start, has_stop = closed[::-1] if reverse else closed
+            ends = bool(opens[first]), bool(closes[end - 1])
+            has_start, has_stop = ends[::-1] if reverse else ends
             yield Gene(
-                f"{name}_{counts[indices[first]]}",
+                f"{name}_{counts[name]}",
                 name,
                 transcript,
                 has_start,
@@ -179,3 +211,14 @@ class SplicedModel:
                 transcript.spliced(sequence),
                 self.code,
             )
+
+
+def _window_batches(lengths: Integers) -> list[Integers]:
+    """The (record, start) of every window, in groups of up to about `_WINDOW` bases."""
+    windows = [(i, start) for i, size in enumerate(lengths) for start in range(0, size, _WINDOW)]
+    if not windows:
+        return []
+    indices, starts = np.transpose(windows)
+    sizes = np.minimum(lengths[indices] - starts, _WINDOW)
+    cuts = np.flatnonzero(np.diff((sizes.cumsum() - sizes) // _WINDOW)) + 1
+    return np.split(np.array(windows), cuts)

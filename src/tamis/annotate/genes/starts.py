@@ -16,6 +16,7 @@ N_PLACES = UPSTREAM - MOTIF_WIDTH + 1
 CONTEXT = np.arange(-21, 33)
 """The positions, relative to the start codon, whose bases are weighed one by one."""
 
+_TRIPLETS = np.indices((4, 4, 4)).reshape(3, -1)
 _HEXAMERS = np.indices((4,) * MOTIF_WIDTH).reshape(MOTIF_WIDTH, -1)
 _N_TRIPLETS = UNKNOWN_TRIPLET + 1
 _PRIOR_GENES = 30
@@ -86,9 +87,9 @@ class StartSensor:
         for motif in self.motifs:
             hexamers, places = motif.odds(self.background), motif.places.astype(np.float32)
             odds += _scan.motif_odds(strands.codons, starts - UPSTREAM, hexamers, places)
-        by_triplet = np.pad(np.repeat(self.context, 16, axis=1), [(0, 0), (0, 1)])
-        weights = by_triplet.astype(np.float32)
-        scores = _scan.score_windows(strands.codons, starts + CONTEXT[0], weights)
+        first, second, third = (self.context[at::3, _TRIPLETS[at]] for at in range(3))
+        weights = np.pad(first + second + third, [(0, 0), (0, 1)]).astype(np.float32, order="C")
+        scores = _scan.score_windows(strands.codons, starts + CONTEXT[0], weights, 3)
         scores += np.log(odds)
         return scores
 

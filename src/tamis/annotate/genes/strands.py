@@ -20,7 +20,7 @@ SHORTEST_GAP = 10
 
 _BASES = bytes(min(code, UNKNOWN_BASE) for code in DNA.sequence_table)
 _COMPLEMENT = bytes([3, 2, 1, 0]).ljust(256, bytes([UNKNOWN_BASE]))
-_GC_BLOCK = 32
+_BIT_COUNTS = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 
 def codon_flags(codons: Iterable[str]) -> Flags:
@@ -61,8 +61,9 @@ class Strands:
         return np.searchsorted(self.offsets, forward_positions, "right") - 1
 
     def piece_at(self, positions: Integers) -> Integers:
-        """The piece that holds the base after each position; in a gap, the piece before it."""
-        return self.pieces[np.searchsorted(self.pieces[:, 0], positions, "right") - 1]
+        """The last piece that begins at or before each position, or else (0, 0)."""
+        pieces = np.vstack([[0, 0], self.pieces])
+        return pieces[np.searchsorted(self.pieces[:, 0], positions, "right")]
 
     def mirrored(self, ranges: Integers) -> Integers:
         """Sorted (begin, end) rows of the first half, followed by their mirror images."""
@@ -84,23 +85,35 @@ class Strands:
         return self.mirrored(ranges[ranges[:, 0] < ranges[:, 1]])
 
     def gc_content(self, begins: Integers, ends: Integers, flank: int) -> Floats:
-        """The share of G and C in each range and about `flank` bases on each side of it."""
+        """The share of G and C in each range and `flank` bases on either side of it."""
         lefts, rights = self.to_forward(begins, ends)
         records = self.record_at(lefts)
-        low = np.maximum(lefts - flank, self.offsets[records]) // _GC_BLOCK
-        high = np.minimum(rights + flank, (self.offsets + self.lengths)[records]) // _GC_BLOCK + 1
-        strong, known = self._running_counts
-        shares: Floats = (strong[high] - strong[low] + 0.5) / (known[high] - known[low] + 1)
+        low = np.maximum(lefts - flank, self.offsets[records])
+        high = np.minimum(rights + flank, (self.offsets + self.lengths)[records])
+        strong, known = (tally.before(high) - tally.before(low) for tally in self._tallies)
+        shares: Floats = (strong + 0.5) / (known + 1)
         return shares
 
     @property
     def overall_gc_content(self) -> float:
-        strong, known = self._running_counts
-        return float((strong[-1] + 0.5) / (known[-1] + 1))
+        strong, known = (tally.total for tally in self._tallies)
+        return (strong + 0.5) / (known + 1)
 
     @cached_property
-    def _running_counts(self) -> list[Integers]:
-        n_blocks = self.size // 2 // _GC_BLOCK
-        blocks = self.bases[: n_blocks * _GC_BLOCK].reshape(n_blocks, _GC_BLOCK)
-        kinds = ((blocks == 1) | (blocks == 2), blocks != UNKNOWN_BASE)
-        return [np.append(0, kind.sum(axis=1, dtype=np.uint8).cumsum(dtype=int)) for kind in kinds]
+    def _tallies(self) -> tuple["_Tally", "_Tally"]:
+        bases = self.bases[: self.size // 2]
+        return _Tally((bases == 1) | (bases == 2)), _Tally(bases != UNKNOWN_BASE)
+
+
+class _Tally:
+    """How many flags are set before any position, from a running count at every eighth."""
+
+    def __init__(self, flags: Flags) -> None:
+        self._bytes = np.packbits(flags, bitorder="little")
+        self._running = np.cumsum(_BIT_COUNTS.take(self._bytes), dtype=np.int64)
+        self.total = int(self._running[-1])
+
+    def before(self, positions: Integers) -> Integers:
+        byte = positions >> 3
+        counts: Integers = self._running[byte] - _BIT_COUNTS[self._bytes[byte] >> (positions & 7)]
+        return counts
