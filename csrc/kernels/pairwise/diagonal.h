@@ -5,9 +5,9 @@
  *   M(i, j) = H(i-1, j-1) + s(i, j), and at least 0 in local mode
  *   A(i, j+1) = max(A(i, j) - extend, max(M, D)(i, j) - open), and D likewise
  *
- * Layout: the cells of an antidiagonal don't depend on each other, and lie in the lanes by row. H of
- * the last three antidiagonals and A are indexed by row, D by column from the right. A traced tile
- * keeps a byte of choices per cell, by antidiagonal and row.
+ * Layout: the cells of an antidiagonal don't depend on each other, and lie in the lanes by row.
+ * H of the last three antidiagonals and A are indexed by row, D by column from the right. A traced
+ * tile keeps a byte of choices per cell, by antidiagonal and row.
  *
  * Range: a double's. Each cell's operations are those of the recurrence, at every vector width. */
 #include "kernels/pairwise/walk.h"
@@ -31,6 +31,10 @@ V_INLINE size_t diagonal_score_bytes(const struct tile *tile) {
 
 V_INLINE size_t choice_offset(const struct tile *tile, int i, int j) {
     return diagonal_score_bytes(tile) + (size_t)(i + j) * with_slack(tile->height) + (size_t)i;
+}
+
+V_INLINE uint8_t *choices_at(const struct tile *tile, int i, int j) {
+    return (uint8_t *)tile->scratch + choice_offset(tile, i, j);
 }
 
 static size_t diagonal_scratch_bytes(const struct scoring *scoring, const struct tile *tile) {
@@ -70,7 +74,7 @@ static void diagonal_fill(const struct scoring *scoring, struct tile *tile) {
                                       tile->columns[sum - i - 1] * column_stride];
         store_f64(scores + last + 1, splat_f64(-INFINITY));
 
-        uint8_t *choices = tile->traced ? (uint8_t *)tile->scratch + choice_offset(tile, 0, sum) : NULL;
+        uint8_t *choices = tile->traced ? choices_at(tile, 0, sum) : NULL;
         v_f64 highest = floor;
         for (int i = first; i <= last; i += LANES_64) {
             v_f64 m = max_f64(load_f64(older + i - 1) + load_f64(scores + i), floor);
@@ -106,10 +110,11 @@ static void diagonal_fill(const struct scoring *scoring, struct tile *tile) {
 }
 
 /* Here a gap step means that the path leaves the current cell by that gap. */
-static void diagonal_walk(const struct scoring *scoring, const struct tile *tile, struct walk *walk) {
+static void diagonal_walk(const struct scoring *scoring, const struct tile *tile,
+                          struct walk *walk) {
     (void)scoring;
     while (walk->row && walk->column && walk->step != STEP_DONE) {
-        int choices = ((const uint8_t *)tile->scratch)[choice_offset(tile, walk->row, walk->column)];
+        int choices = *choices_at(tile, walk->row, walk->column);
         int across = choices & ACROSS_BEATS_MATCH, down = choices & DOWN_BEATS_MATCH;
         if (walk->step == STEP_ACROSS) across = choices & ACROSS_GOES_ON;
         else if (walk->step == STEP_DOWN) down = choices & DOWN_GOES_ON, across = across && !down;

@@ -20,8 +20,8 @@ enum mode { MODE_GLOBAL, MODE_LOCAL, MODE_SEMIGLOBAL };
 
 enum {
     LANE_SCRATCH_VECTORS = 3,
-    PAD = 31,              /* the code of a position outside a sequence, in `narrow` tables */
-    OVERFLOWED = INT32_MIN /* in place of a score that needs wider lanes */
+    PAD = 31,               /* the code of a position outside a sequence, in `narrow` tables */
+    OVERFLOWED = INT32_MIN, /* in place of a score that needs wider lanes */
 };
 
 struct scoring {
@@ -66,7 +66,7 @@ enum step { STEP_SEEK, STEP_BEST, STEP_ACROSS, STEP_DOWN, STEP_DONE };
 /* A traceback, which goes from the last cell of a tile to its top or left edge. */
 struct walk {
     int row, column;
-    int step;
+    int step; /* STEP_SEEK first looks leftwards for `score` */
     double score;        /* of the cell sought, or of the gap under way */
     uint8_t *operations; /* CIGAR letters, one per column, written backwards */
 };

@@ -115,7 +115,8 @@ V_INLINE void striped_fill_as(int local, const struct scoring *scoring, struct t
     memset(cached, -1, n_profile_rows(scoring) * sizeof *cached);
 
     v_i16 first_floor, best = {0}, *row = stripes.rows, carry = row[n];
-    for (int lane = 0; lane < LANES_16; lane++) first_floor[lane] = (int16_t)((lane * n + 1) * extend);
+    for (int lane = 0; lane < LANES_16; lane++)
+        first_floor[lane] = (int16_t)((lane * n + 1) * extend);
     int16_t corner = (int16_t)(tile->corner - base);
     tile->best_row = 0;
     for (int i = 1; i <= tile->height; i++) {
@@ -184,7 +185,8 @@ V_INLINE int striped_cell(const void *cells, int i, int j) {
     return cell_of(stripes, stripes->rows + i * (stripes->n + 1), j) - (i + j) * traced->extend;
 }
 
-static void striped_walk(const struct scoring *scoring, const struct tile *tile, struct walk *walk) {
+static void striped_walk(const struct scoring *scoring, const struct tile *tile,
+                         struct walk *walk) {
     const struct traced_stripes traced = {lay_out_stripes(scoring, tile, tile->scratch), tile,
                                           (int)scoring->extend};
     walk_by_scores(scoring, tile, striped_cell, &traced, traced.stripes.base, walk);

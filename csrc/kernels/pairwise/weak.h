@@ -23,8 +23,9 @@ static size_t weak_scratch_bytes(const struct scoring *scoring, const struct til
 
 V_INLINE struct weak_stripes lay_out_weak(const struct scoring *scoring, const struct tile *tile) {
     size_t n = weak_n_vectors(tile);
-    v_i8 *start = tile->scratch, *rows = start + (2 + scoring->n_tokens) * n;
-    return (struct weak_stripes){(int)n, (int)scoring->extend, start, start + n, start + 2 * n, rows};
+    v_i8 *codes = tile->scratch, *down = codes + n, *profile = down + n;
+    v_i8 *rows = profile + scoring->n_tokens * n;
+    return (struct weak_stripes){(int)n, (int)scoring->extend, codes, down, profile, rows};
 }
 
 V_INLINE v_i8 fade(v_i8 scores, v_i8 by) { return (v_i8)subs_u8((v_u8)scores, (v_u8)by); }

@@ -27,8 +27,9 @@ def read_matrix(source: Source) -> SubstitutionMatrix:
     if len(lines) < 2:
         raise FormatError(name, "no matrix: expected a line of tokens, then a row for each")
     (header_number, header), *rows = lines
-    separator = next((s for s in "\t;," if header.count(s) >= max(1, len(rows) - 1)), None)
-    tokens, last_row = _fields(header, separator), _fields(rows[-1][1], separator)
+    ends = rows[0][1], rows[-1][1]
+    separator = next((s for s in "\t;," if all(s in line for line in (header, *ends))), None)
+    tokens, last_row = _fields(header, separator), _fields(ends[1], separator)
     if len(tokens) == len(last_row) == len(rows) + 1 and last_row[0] in tokens[1:]:
         tokens = tokens[1:]  # the corner of the table has a title
     if len(tokens) != len(rows) or len(tokens) > MAX_TOKENS:
@@ -38,8 +39,9 @@ def read_matrix(source: Source) -> SubstitutionMatrix:
         )
 
     n = len(tokens)
-    labelled = len(last_row) > n or not _is_number(last_row[0])
-    triangular = len(_fields(rows[0][1], separator)) == 1 + labelled
+    first_row = _fields(ends[0], separator)
+    labelled = max(len(first_row), len(last_row)) > n or not _is_number(first_row[0])
+    triangular = len(first_row) == 1 + labelled
     unread = {token: code for code, token in enumerate(tokens)}
     if len(unread) < n:
         raise FormatError(name, "a token is listed twice", line=header_number)

@@ -1,7 +1,9 @@
 """The alignment of two sequences, and its display."""
 
-from collections.abc import Hashable, Sequence
+import re
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -65,8 +67,10 @@ class PairAlignment:
     @property
     def rows(self) -> tuple[Any, Any]:
         """Both aligned parts: strings with `-` for a gap, or lists of tokens with `None`."""
-        a_positions, b_positions = self.positions.tolist()
-        return _gapped(self.a, a_positions), _gapped(self.b, b_positions)
+        return (
+            _gapped(self.a, self.a_start, self.operations, b"D"),
+            _gapped(self.b, self.b_start, self.operations, b"I"),
+        )
 
     def format(self, width: int | None = None) -> str:
         """Three lines: `|` joins equal tokens and `.` others, `-` is a gap, and up to three `*`
@@ -106,13 +110,19 @@ class PairAlignment:
         return f"<PairAlignment of {spans}: score {self.score}, identity {self.identity:.1%}>"
 
 
-def _gapped(sequence: Sequence[Hashable], positions: list[int]) -> str | list[Hashable]:
-    if isinstance(sequence, str):
-        return "".join([sequence[k] if k >= 0 else "-" for k in positions])
-    return [sequence[k] if k >= 0 else None for k in positions]
+def _gapped(sequence: Sequence[Hashable], at: int, operations: bytes, gap: bytes) -> Any:
+    """The row that starts at `at`, and has a gap wherever the operation is `gap`."""
+    pieces: list[Any] = []
+    for k, run in enumerate(re.split(b"(%s+)" % gap, operations)):
+        if k % 2:
+            pieces.append(("-" if isinstance(sequence, str) else [None]) * len(run))
+        else:
+            pieces.append(sequence[at : at + len(run)])
+            at += len(run)
+    return "".join(pieces) if isinstance(sequence, str) else list(chain.from_iterable(pieces))
 
 
-def _stars(n_a: int, n_b: int, justify: Any) -> list[str]:
+def _stars(n_a: int, n_b: int, justify: Callable[[str, int], str]) -> list[str]:
     width = min(MAX_STARS, max(n_a, n_b))
     return [justify("*" * min(n, width), width) for n in (n_a, n_b)]
 

@@ -1,16 +1,14 @@
 """Many pairs at once: packed sequences, and the sharing of their pairs among threads."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
 from threading import Event
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.core.threads import thread_count
+from tamis.core.threads import ordered_map, thread_count
 from tamis.pairwise import _batch
 from tamis.pairwise._aligner import Aligner
 from tamis.pairwise.scoring import Scoring
@@ -21,6 +19,7 @@ PathFields = tuple[float, int, int, int, int, bytes]
 _SCORE_CELLS_PER_JOB, _ALIGN_CELLS_PER_JOB = 1 << 26, 1 << 24
 _CELLS_PER_PAIR = 2000  # what a pair costs beyond its cells
 _WIDEST_LANE_GROUP = 64
+_SCORES_AT_A_TIME = 1 << 20
 
 
 class Packed:
@@ -42,6 +41,9 @@ class Packed:
         # NumPy sorts 16-bit keys by radix, ten times as fast.
         keys = shortfall.astype(np.min_scalar_type(shortfall.max(initial=0)))
         return np.argsort(keys, kind="stable")
+
+    def part(self, start: int, stop: int) -> "Packed":
+        return Packed(self.codes, self.offsets[start : stop + 1])
 
     def __getitem__(self, index: int) -> bytes:
         return self.codes[self.offsets[index] : self.offsets[index + 1]].tobytes()
@@ -84,6 +86,29 @@ def score_all(
     for _ in _run(run, jobs, scoring, threads):
         pass
     return scoring.in_given_units(scores)
+
+
+def score_rows(
+    scoring: Scoring, queries: Packed, targets: Packed | None, threads: int | None
+) -> Iterator[tuple[Task, NDArray[Any]]]:
+    """Each task of `all_tasks` with its scores, a few at a time so that memory stays small."""
+    n_targets = len(queries if targets is None else targets)
+    step = _SCORES_AT_A_TIME // max(1, n_targets) + 1
+    if targets is None:
+        step = min(step, n_targets // 16 + 1)  # a step also scores its own queries both ways
+    tasks = all_tasks(queries, targets)
+    for start in range(0, len(queries), step):
+        others = queries.part(start + 1, len(queries)) if targets is None else targets
+        rows = score_all(scoring, queries.part(start, start + step), others, threads)
+        for row, task in zip(rows, tasks, strict=False):
+            yield task, row[len(row) - len(task.targets) :]
+
+
+def all_tasks(queries: Packed, targets: Packed | None) -> Iterator[Task]:
+    """Each query with all targets or, without targets, with the queries that follow it."""
+    indices = np.arange(len(queries if targets is None else targets))
+    for query in range(len(queries)):
+        yield Task(query, indices[query + 1 :] if targets is None else indices)
 
 
 def align_all(
@@ -133,25 +158,11 @@ def _run(
     scoring: Scoring,
     threads: int | None,
 ) -> Iterator[Result]:
-    """Like `ordered_map`, but an interruption also stops the pairs under way, which can be huge."""
-    cancelled, n_threads = Event(), thread_count(threads)
+    cancelled = Event()
 
     def run_job(job: Iterable[Task]) -> list[Result]:
         aligner = Aligner(scoring.tables, cancelled)
         return [function(aligner, task) for task in job]
 
-    if n_threads == 1:
-        yield from chain.from_iterable(map(run_job, jobs))
-        return
-    from concurrent.futures import ThreadPoolExecutor  # slow to import
-
-    pool = ThreadPoolExecutor(n_threads)
-    try:
-        futures = (pool.submit(run_job, job) for job in jobs)
-        pending = deque(islice(futures, 3 * n_threads))
-        while pending:
-            yield from pending.popleft().result()
-            pending.extend(islice(futures, 1))
-    finally:
-        cancelled.set()
-        pool.shutdown(cancel_futures=True)
+    for results in ordered_map(run_job, jobs, threads, on_exit=cancelled.set):
+        yield from results

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tamis.pairwise._aligner import solve
 from tamis.pairwise.alignment import PairAlignment
-from tamis.pairwise.batch import Task, align_all, score_all
+from tamis.pairwise.batch import align_all, all_tasks, score_all
 from tamis.pairwise.inputs import (
     Tokens,
     encode,
@@ -129,5 +129,5 @@ def align_many(
     targets = many_sequences(targets, of_tokens=isinstance(queries[0], list))
     scoring = scoring_for(matrix, mode, gap_open, gap_extend, queries, targets)
     packed = pack(queries, scoring, "query"), pack(targets, scoring, "target")
-    paths = align_all(scoring, *packed, [Task(0, np.arange(len(targets)))], threads)
+    paths = align_all(scoring, *packed, all_tasks(*packed), threads)
     return [PairAlignment(queries[0], targets[k], *path) for _, k, path in paths]

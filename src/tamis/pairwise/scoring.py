@@ -60,9 +60,11 @@ class Scoring:
     @staticmethod
     def of(matrix: SubstitutionMatrix, mode: str, gap_open: float, gap_extend: float) -> "Scoring":
         """A scoring that is kept for the next calls, since making one takes longer than a pair."""
-        if len(matrix) <= ILLEGAL:
-            return _with_small_matrix(matrix, mode, gap_open, gap_extend)
-        return _with_large_matrix(matrix, mode, gap_open, gap_extend)
+        cached = _with_small_matrix if len(matrix) <= ILLEGAL else _with_large_matrix
+        try:
+            return cached(matrix, mode, gap_open, gap_extend)
+        except TypeError:  # an argument is not hashable, which the checks explain better
+            return Scoring(matrix, mode, gap_open, gap_extend)
 
     def in_given_units(self, scores: NDArray[np.float64]) -> NDArray[Any]:
         return scores.astype(np.int64) if self.is_integer else scores / self.scale
