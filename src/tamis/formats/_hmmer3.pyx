@@ -77,7 +77,7 @@ cdef class NodeParser:
     cdef const char* last_insert_line
     cdef size_t last_insert_size
     cdef int n_symbols, n_annotations
-    cdef Buffer match, insert, transitions, compo, columns, marks, best
+    cdef Buffer match, insert, transitions, compo, columns, marks
     cdef readonly Py_ssize_t position, n_nodes
     cdef readonly double total
 
@@ -88,7 +88,6 @@ cdef class NodeParser:
         release(&self.compo)
         release(&self.columns)
         release(&self.marks)
-        release(&self.best)
 
     def parse(self, bytes text, Py_ssize_t start, int n_symbols, int n_annotations, int max_nodes):
         """Returns a `Fault`. `text` must end with a line feed."""
@@ -97,7 +96,7 @@ cdef class NodeParser:
         self.n_symbols, self.n_annotations = n_symbols, n_annotations
         self.n_nodes = self.last_insert_size = 0
         self.match.size = self.insert.size = self.transitions.size = self.compo.size = 0
-        self.columns.size = self.marks.size = self.best.size = 0
+        self.columns.size = self.marks.size = 0
         self.at, self.end = first + start, first + len(text)
         with nogil:
             fault = self.read_nodes(max_nodes)
@@ -112,9 +111,8 @@ cdef class NodeParser:
         )
 
     def annotations(self):
-        """MAP as int32 bytes, the other annotations node by node, and each node's most probable
-        code (plus 128 if its probability makes it upper case)."""
-        return contents(&self.columns), contents(&self.marks), contents(&self.best)
+        """MAP as int32 bytes, and the other annotations node by node."""
+        return contents(&self.columns), contents(&self.marks)
 
     cdef int read_nodes(self, Py_ssize_t max_nodes) except -1 nogil:
         cdef int fault = Fault.NONE
@@ -150,12 +148,7 @@ cdef class NodeParser:
         cdef float* row = <float*>(self.match.data + self.match.size) - self.n_symbols
         if not self.sums_to_one(row, self.n_symbols):
             return Fault.EMISSION_SUM
-        cdef int a, best = 0
-        for a in range(self.n_symbols):
-            best = a if row[a] > row[best] else best
-        cdef float strong = 0.9 if self.n_symbols == 4 else 0.5
-        (<unsigned char*>extend(&self.best, 1))[0] = best + 128 * (row[best] >= strong)
-
+        cdef int a
         self.skip_blanks()
         (<int32_t*>extend(&self.columns, 4))[0] = self.read_integer()
         self.at += self.at[0] == b"-"
@@ -206,7 +199,9 @@ cdef class NodeParser:
     cdef inline bint sums_to_one(self, const float* row, int n) noexcept nogil:
         cdef float total = 0
         cdef int j
-        for j in range(n):
+        for j in range(0, n - 3, 4):  # in fours, so that the additions need not wait for each other
+            total += (row[j] + row[j + 1]) + (row[j + 2] + row[j + 3])
+        for j in range(n - n % 4, n):
             total += row[j]
         self.total = total
         return fabs(total - 1) <= SUM_TOLERANCE

@@ -12,6 +12,7 @@ from tamis.core.errors import FormatError
 from tamis.core.sequences import Record, SequenceBlock, illegal_symbol_cause, sequence_table
 from tamis.core.text import to_bytes, to_text
 from tamis.formats import _fasta
+from tamis.formats._lines import wrapped
 from tamis.formats.streams import UTF8_BOM, Input, with_line_feeds
 
 LINE_WIDTH = 60
@@ -118,5 +119,4 @@ def _parse(
 def write(records: Iterable[Record], file: BinaryIO, width: int = LINE_WIDTH) -> None:
     for name, sequence, description, accession in records:
         header = " ".join(filter(None, [name, accession, description])).replace("\n", " ")
-        lines = (sequence[at : at + width] for at in range(0, len(sequence), width))
-        file.write(to_bytes("\n".join([f">{header}", *lines, ""])))
+        file.write(to_bytes(f">{header}\n") + wrapped(to_bytes(sequence), width))

@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import BinaryIO, NoReturn
 
 import tamis
@@ -17,6 +16,7 @@ from tamis.formats._hmmer3_writer import format_rows
 from tamis.formats._profile_header import Header
 from tamis.formats.profile_header import cutoff_tags, naming_tags, tag_lines, yes_no
 from tamis.formats.streams import Input
+from tamis.plan7 import derived
 from tamis.plan7.profile import MAX_NODES, TRANSITIONS, Calibration, Profile
 
 _CHUNK_BYTES = 1 << 20
@@ -135,13 +135,14 @@ class _Chunk:
         match, insert, transitions, composition = parser.probabilities()
         fields.update(match_bytes=match, insert_bytes=insert, transition_bytes=transitions)
         fields["composition"] = tuple(array("f", composition)) or None
-        columns, marks, best = parser.annotations()
+        columns, marks = parser.annotations()
         if "MAP" in self.header.switches:
             fields["alignment_columns"] = array("i", columns)
-        fields["consensus"] = best.translate(_consensus_letters(alphabet)).decode()
         for index, tag in enumerate(annotations):
             if tag in self.header.switches:
                 fields[_ANNOTATION_FIELDS[tag]] = marks[index :: len(annotations)].decode()
+        if "consensus" not in fields:
+            fields["consensus"] = derived.consensus(Profile(**fields))
         return parser.position
 
     def report(self, fault: Fault, parser: NodeParser) -> NoReturn:
@@ -162,11 +163,6 @@ class _Chunk:
 
 def _comma(text: bytes) -> str:
     return " (a decimal comma?)" if re.search(rb"\d,\d", text) else ""
-
-
-@cache
-def _consensus_letters(alphabet: Alphabet) -> bytes:
-    return alphabet.letter_table[:128].lower() + alphabet.letter_table[:128]
 
 
 def write(profiles: Iterable[Profile], file: BinaryIO, revision: str = "f") -> None:

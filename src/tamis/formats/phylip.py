@@ -10,6 +10,7 @@ from typing import BinaryIO
 from tamis.core.alignment import Alignment
 from tamis.core.errors import FormatError
 from tamis.formats import rows
+from tamis.formats._lines import labelled, wrapped
 from tamis.formats.rows import NumberedLine, Piece
 
 _NAME_WIDTH = 10
@@ -117,15 +118,13 @@ class _DataSet:
 def write(alignment: Alignment, file: BinaryIO) -> None:
     labels, texts = _start(alignment, file)
     for start in range(0, alignment.n_columns, rows.LINE_WIDTH):
-        parts = [text[start : start + rows.LINE_WIDTH] for text in texts]
-        lines = [b"", *parts] if start else map(bytes.__add__, labels, parts)
-        file.write(b"\n".join([*lines, b""]))
+        file.write(b"\n" if start else b"")
+        file.write(labelled([b""] * len(texts) if start else labels, texts, start, rows.LINE_WIDTH))
 
 
 def write_sequential(alignment: Alignment, file: BinaryIO) -> None:
-    starts = range(0, alignment.n_columns, rows.LINE_WIDTH)
     for label, text in zip(*_start(alignment, file), strict=True):
-        file.write(label + b"".join([text[at : at + rows.LINE_WIDTH] + b"\n" for at in starts]))
+        file.write(label + wrapped(text, rows.LINE_WIDTH))
 
 
 def _start(alignment: Alignment, file: BinaryIO) -> tuple[list[bytes], list[bytes]]:

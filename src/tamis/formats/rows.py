@@ -3,6 +3,7 @@
 import string
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import BinaryIO
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from tamis.core.alignment import GAP_LETTERS, Alignment
 from tamis.core.errors import FormatError
 from tamis.core.text import to_bytes, to_text
+from tamis.formats._lines import labelled
 
 ROW_LETTERS = string.ascii_letters.encode() + GAP_LETTERS + b"*"
 BLANKS = string.whitespace.encode()
@@ -42,7 +44,7 @@ def check_widths(
     measure: Callable[[bytes], int] = len,
 ) -> None:
     """Blame the first piece that differs from most others."""
-    widths = [measure(piece[2]) for piece in pieces]
+    widths = list(map(measure, map(itemgetter(2), pieces)))
     if len(counts := Counter(widths)) > 1:
         usual = counts.most_common(1)[0][0]
         for (line, name, _), width in zip(pieces, widths, strict=True):
@@ -73,10 +75,12 @@ def join_blocks(source: str, blocks: Iterable[Sequence[Piece]]) -> Alignment:
     names: list[bytes] = []
     parts = []
     for block in filter(None, blocks):
-        names = names or [name for _, name, _ in block]
-        for (line, name, _), expected in zip(block, names, strict=False):
-            if name != expected:
-                raise row_error(source, line, name, f"the first block has {to_text(expected)} here")
+        own_names = list(map(itemgetter(1), block))
+        if own_names != (names := names or own_names):
+            for (line, name, _), expected in zip(block, names, strict=False):
+                if name != expected:
+                    cause = f"the first block has {to_text(expected)} here"
+                    raise row_error(source, line, name, cause)
         if len(block) != len(names):
             cause = f"a block of {len(block)} rows, where the first has {len(names)}"
             raise FormatError(source, cause, line=block[-1][0])
@@ -90,6 +94,11 @@ def join_blocks(source: str, blocks: Iterable[Sequence[Piece]]) -> Alignment:
 
 def one_word_names(alignment: Alignment) -> list[bytes]:
     """Names as every format needs them: with no blanks, and not to be taken for markup."""
+    text = to_bytes("\n".join(["", *alignment.names]))
+    words = text.split()
+    is_plain = len(words) == len(alignment) and b"\n".join([b"", *words]) == text
+    if is_plain and b"\n#" not in text and b"\n//" not in text:
+        return words
     names = (b"_".join(to_bytes(name).split()) for name in alignment.names)
     return [b"_" + name if name[:1] in b"#" or name[:2] == b"//" else name for name in names]
 
@@ -134,24 +143,20 @@ def translated(letters: NDArray[np.uint8], table: bytes) -> NDArray[np.uint8]:
 
 
 def blocks_of_lines(
-    labels: Sequence[bytes], rows: Sequence[bytes], width: int = LINE_WIDTH
-) -> Iterator[bytes]:
+    labels: list[bytes], rows: list[bytes], width: int = LINE_WIDTH
+) -> Iterator[bytearray]:
     """Blocks of `width` columns, in which each line starts with its label."""
-    for start in range(0, len(rows[0]), width):
-        yield b"".join(
-            [
-                b"%s%s\n" % (label, row[start : start + width])
-                for label, row in zip(labels, rows, strict=True)
-            ]
-        )
+    return (labelled(labels, rows, start, width) for start in range(0, len(rows[0]), width))
 
 
 def write_blocks(
-    labels: Sequence[bytes], rows: Sequence[bytes], file: BinaryIO, width: int = LINE_WIDTH
+    labels: list[bytes], rows: list[bytes], file: BinaryIO, width: int = LINE_WIDTH
 ) -> None:
     for index, block in enumerate(blocks_of_lines(labels, rows, width)):
-        file.write(b"\n" + block if index else block)
+        file.write(b"\n" if index else b"")
+        file.write(block)
 
 
 def byte_rows(letters: NDArray[np.uint8]) -> list[bytes]:
-    return [row.tobytes() for row in letters]
+    rows: list[bytes] = np.ascontiguousarray(letters).view(f"V{letters.shape[1]}")[:, 0].tolist()
+    return rows

@@ -66,7 +66,7 @@ def _line_up(lines: list[NumberedLine]) -> list[Piece]:
 
 def write(alignment: Alignment, file: BinaryIO) -> None:
     labels, tracks = zip(*_labelled_tracks(alignment), strict=True)
-    rows.write_blocks(rows.padded([label.ljust(4) for label in labels]), tracks, file)
+    rows.write_blocks(rows.padded([label.ljust(4) for label in labels]), list(tracks), file)
 
 
 def _labelled_tracks(alignment: Alignment) -> Iterator[tuple[bytes, bytes]]:

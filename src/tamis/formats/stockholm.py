@@ -57,7 +57,9 @@ class _Reader:
         is_first = True
         for number, line in lines:
             fields = line.split()
-            if not fields or fields[0].startswith(b"//"):
+            if len(fields) == 2 and not fields[0].startswith((b"#", b"//")):
+                block.append((number, fields[0], fields[1]))
+            elif not fields or fields[0].startswith(b"//"):
                 if block and is_first:
                     self._refuse_repeats(block)
                     is_first = False
@@ -67,8 +69,6 @@ class _Reader:
                 block = []
             elif fields[0].startswith(b"#"):
                 self._add_markup(number, line.strip(), fields, is_first and not block)
-            elif len(fields) == 2:
-                block.append((number, fields[0], fields[1]))
             else:
                 raise FormatError(self.source, "expected a name and one aligned row", line=number)
         raise FormatError(self.source, "ends without '//'; it may be truncated", line=number)
@@ -155,7 +155,7 @@ def write(alignment: Alignment, file: BinaryIO, width: int = BLOCK_WIDTH) -> Non
         )
         file.write(b"".join(chain(lines, [b"\n"])))
 
-    labels, tracks = zip(*_labelled_tracks(alignment, padded), strict=True)
+    labels, tracks = _labelled_tracks(alignment, names, padded)
     rows.write_blocks(rows.padded(labels), tracks, file, width)
     file.write(b"//\n")
 
@@ -164,15 +164,23 @@ def write_pfam(alignment: Alignment, file: BinaryIO) -> None:
     write(alignment, file, alignment.n_columns)
 
 
-def _labelled_tracks(alignment: Alignment, names: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
+def _labelled_tracks(
+    alignment: Alignment, names: list[bytes], padded: list[bytes]
+) -> tuple[list[bytes], list[bytes]]:
+    """The lines of one whole block: each row with its markup, then that of the columns."""
     residue_markup = _known_first(alignment.residue_markup, _RESIDUE_TAGS)
-    for row, (name, letters) in enumerate(zip(names, alignment.letters, strict=True)):
-        yield name.rstrip(), letters.tobytes()
-        for tag, tracks in residue_markup:
-            if row in tracks:
-                yield b"#=GR %s%s" % (name, to_bytes(tag)), rows.without_blanks(tracks[row])
+    labels, tracks = [], []
+    for row, letters in enumerate(rows.byte_rows(alignment.letters)):
+        labels.append(names[row])
+        tracks.append(letters)
+        for tag, by_row in residue_markup:
+            if row in by_row:
+                labels.append(b"#=GR " + padded[row] + to_bytes(tag))
+                tracks.append(rows.without_blanks(by_row[row]))
     for tag, track in _known_first(alignment.column_markup, _COLUMN_TAGS):
-        yield b"#=GC " + to_bytes(tag), rows.without_blanks(track)
+        labels.append(b"#=GC " + to_bytes(tag))
+        tracks.append(rows.without_blanks(track))
+    return labels, tracks
 
 
 def _known_first(markup: Mapping[str, Value], known: tuple[str, ...]) -> list[tuple[str, Value]]:

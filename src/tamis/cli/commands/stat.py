@@ -4,15 +4,17 @@ import click
 
 from tamis.cli.options import cpu_option, output_option
 from tamis.core.text import to_bytes
+from tamis.formats.hmmer_banner import report_banner
 from tamis.formats.profiles import read_profiles
 from tamis.formats.streams import open_output
 from tamis.plan7.summary import summarise
 
-_TITLES = b"""\
+_TITLES = """\
 #
 # idx  name                 accession        nseq eff_nseq      M relent   info p relE compKL
 # ---- -------------------- ------------ -------- -------- ------ ------ ------ ------ ------
 """
+_LINE = "%-6d %-20s %-12s %8d %8.2f %6d %6.2f %6.2f %6.2f %6.2f\n"
 
 
 @click.command()
@@ -30,12 +32,12 @@ def command(profiles: str, output: str, threads: int | None) -> None:
     p relE          relative entropy per node, weighted by occupancy and with transitions
     compKL          divergence of the profile's composition from the background
     """
+    program = click.get_current_context().command_path
+    banner = report_banner(f"{program} :: display summary statistics for a profile file", [])
+    heading = "".join(banner.splitlines(keepends=True)[:5]) + _TITLES
     with open_output(output, inputs=[profiles]) as file:
         for number, profile in enumerate(read_profiles(profiles, threads=threads), 1):
+            labels = number, profile.name, profile.accession or "-", profile.n_sequences or -1
             n_effective = -1 if profile.n_effective is None else profile.n_effective
-            line = (
-                f"{number:<6} {profile.name:20} {profile.accession or '-':12} "
-                f"{profile.n_sequences or -1:8} {n_effective:8.2f} {profile.n_nodes:6} "
-                + " ".join(f"{bits:6.2f}" for bits in summarise(profile))
-            )
-            file.write(_TITLES * (number == 1) + to_bytes(line) + b"\n")
+            line = _LINE % (*labels, n_effective, profile.n_nodes, *summarise(profile))
+            file.write(to_bytes(heading + line if number == 1 else line))
