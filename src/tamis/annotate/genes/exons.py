@@ -13,6 +13,8 @@ from tamis.core.genetic_code import CODONS, GeneticCode
 LONGEST_EXON = 30_000
 
 _SITE_FLOOR = -1.5
+# An exon that runs off its sequence may have any greater length, not only the one that is scored.
+_EDGE_NATS = 5.0
 _PAIRS_AT_ONCE = 100_000
 # Only tandem repeats have more; the cap keeps their pairs from growing with the square.
 _MOST_PARTNERS = 200
@@ -59,7 +61,7 @@ def candidate_exons(
 
 
 def _with_edges(sites: tuple[Integers, Floats], edges: Integers) -> tuple[Integers, Floats]:
-    return np.append(sites[0], edges), np.append(sites[1], np.zeros(len(edges)))
+    return np.append(sites[0], edges), np.append(sites[1], np.full(len(edges), _EDGE_NATS))
 
 
 def _in_frame(
