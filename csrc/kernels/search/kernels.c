@@ -14,6 +14,7 @@ static inline int smaller(int a, int b) { return a < b ? a : b; }
 #include "kernels/search/accuracy.h"
 #include "kernels/search/backward.h"
 #include "kernels/search/tables.h"
+#include "kernels/search/viterbi_seeds.h"
 
 DEFINE_KERNELS(search) = {
     .vector_bytes = V_BYTES,
@@ -27,6 +28,7 @@ DEFINE_KERNELS(search) = {
     .ssv = ssv,
     .msv = msv,
     .viterbi = viterbi,
+    .viterbi_seeds = viterbi_seeds,
     .forward = forward,
     .backward = backward,
     .accuracy = accuracy,

@@ -134,6 +134,12 @@ struct viterbi_job {
     int best;   /* gets the best cell, or any that is enough; 32767 means overflow */
 };
 
+/* Takes seeds one at a time. Anything but 0 from `add` stops the kernel. */
+struct seed_sink {
+    int (*add)(void *context, const struct viterbi_job *, const uint8_t *residue, int node);
+    void *context;
+};
+
 struct search_kernels {
     int vector_bytes, max_bundle_depth;
 
@@ -152,6 +158,9 @@ struct search_kernels {
     /* The best cell, or 255 on overflow. */
     int (*msv)(const struct tables *, const uint8_t *residues, ptrdiff_t n, int entry_cost);
     void (*viterbi)(const struct tables *, struct viterbi_job *, ptrdiff_t n_jobs);
+    /* Goes on past each cell that is enough, and leaves `best` alone. Returns -1 if stopped. */
+    int (*viterbi_seeds)(const struct tables *, struct viterbi_job *, ptrdiff_t n_jobs,
+                         const struct seed_sink *);
 
     /* Reads forward[0] and fills the rest. */
     void (*forward)(const struct tables *, const struct sweep *, int keep);

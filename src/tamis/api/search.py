@@ -9,9 +9,10 @@ from typing import Unpack, cast
 from tamis.core.errors import FormatError, InputError, TamisWarning
 from tamis.core.sequences import SequenceBlock
 from tamis.core.threads import ordered_map, thread_count
-from tamis.engine.engine import Engine, Progress
+from tamis.engine.choice import choose_search
+from tamis.engine.engine import Progress
 from tamis.engine.hits import Hits, Query
-from tamis.engine.options import SearchKeywords, SearchOptions
+from tamis.engine.options import SearchKeywords
 from tamis.formats.profiles import read_profiles
 from tamis.formats.sequences import Sequences, is_file, open_blocks, sequences_name
 from tamis.formats.streams import Source, source_name
@@ -30,16 +31,17 @@ class Searcher:
         self, profiles: Profiles, *, threads: int | None = None, **options: Unpack[SearchKeywords]
     ) -> None:
         self.threads = thread_count(threads)
-        settings = SearchOptions(**options)
-        if not isinstance(profiles, str | os.PathLike) and not hasattr(profiles, "read"):
-            library = [profiles] if isinstance(profiles, Profile) else list(profiles)
-            self._engine = Engine(library, settings)
-            return
-        source = cast(Source, profiles)
-        library = list(read_profiles(source, threads=self.threads))
+        source = None
+        if isinstance(profiles, str | os.PathLike) or hasattr(profiles, "read"):
+            source = cast(Source, profiles)
+            profiles = read_profiles(source, threads=self.threads)
+        library = [profiles] if isinstance(profiles, Profile) else list(profiles)
+        engine, self.options = choose_search(library, options)
         try:
-            self._engine = Engine(library, settings)
+            self._engine = engine(library, self.options)
         except InputError as error:
+            if source is None:
+                raise
             raise FormatError(source_name(source), str(error)) from None
 
     def search(
@@ -92,8 +94,9 @@ class Searcher:
         self, sequences: Sequences, format: str | None, block_bytes: int | None
     ) -> Iterator[Iterator[SequenceBlock]]:
         size = block_bytes or _block_bytes(sequences, self.threads)
+        alphabet, whole = self._engine.alphabet, self._engine.whole_records
         with (
-            open_blocks(sequences, self._engine.alphabet, size, format=format) as readers,
+            open_blocks(sequences, alphabet, size, format=format, whole_records=whole) as readers,
             closing(ordered_map(lambda read: read(), readers, self.threads)) as blocks,
         ):
             yield _warning_if_empty(blocks, sequences)

@@ -17,11 +17,11 @@ def _number(flag: str, help: str, kind: Any = _POSITIVE) -> Callable[[Command], 
     return click.option(flag, flag.lstrip("-"), type=kind, metavar="X", help=help)
 
 
-def _switch(flag: str, help: str) -> Callable[[Command], Command]:
+def switch(flag: str, help: str) -> Callable[[Command], Command]:
     return click.option(flag, flag.lstrip("-"), is_flag=True, help=help)
 
 
-def _group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -31,7 +31,7 @@ def _group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def output_options(command: Command) -> Command:
-    return _group(
+    return group(
         output_option,
         click.option(
             "--format",
@@ -40,9 +40,9 @@ def output_options(command: Command) -> Command:
         ),
         click.option("--tblout", metavar="FILE", help="Also write HMMER's table of hits."),
         click.option("--domtblout", metavar="FILE", help="Also write HMMER's table of domains."),
-        _switch("--acc", "Show accessions in place of names in the text report."),
-        _switch("--noali", "Leave alignments out of the text report."),
-        _switch("--notextw", "Do not limit the width of the text report."),
+        switch("--acc", "Show accessions in place of names in the text report."),
+        switch("--noali", "Leave alignments out of the text report."),
+        switch("--notextw", "Do not limit the width of the text report."),
         click.option(
             "--textw", type=click.IntRange(min=120), metavar="N", help="Its width.  [default: 120]"
         ),
@@ -50,7 +50,7 @@ def output_options(command: Command) -> Command:
 
 
 def threshold_options(command: Command) -> Command:
-    return _group(
+    return group(
         _number("-E", "Report hits up to this E-value.  [default: 10]"),
         _number("-T", "Report hits from this bit score instead.", click.FLOAT),
         _number("--domE", "Report domains up to this conditional E-value.  [default: 10]"),
@@ -59,9 +59,9 @@ def threshold_options(command: Command) -> Command:
         _number("--incT", "Count hits as significant from this bit score instead.", click.FLOAT),
         _number("--incdomE", "The same for domains.  [default: 0.01]"),
         _number("--incdomT", "The same for domains, by bit score.", click.FLOAT),
-        _switch("--cut_ga", "Use each profile's gathering cutoffs for all thresholds."),
-        _switch("--cut_nc", "Use each profile's noise cutoffs."),
-        _switch("--cut_tc", "Use each profile's trusted cutoffs."),
+        switch("--cut_ga", "Use each profile's gathering cutoffs for all thresholds."),
+        switch("--cut_nc", "Use each profile's noise cutoffs."),
+        switch("--cut_tc", "Use each profile's trusted cutoffs."),
         _number("-Z", "Number of comparisons for E-values.  [default: the number of targets]"),
         _number("--domZ", "The same for conditional E-values.  [default: the hits reported]"),
     )(command)
@@ -69,13 +69,13 @@ def threshold_options(command: Command) -> Command:
 
 def pipeline_options(command: Command) -> Command:
     p_value = click.FloatRange(min=0)
-    return _group(
-        _switch("--max", "Turn all filters off: slower, and a little more sensitive."),
+    return group(
+        switch("--max", "Turn all filters off: slower, and a little more sensitive."),
         _number("--F1", "P-value threshold of the MSV filter.  [default: 0.02]", p_value),
         _number("--F2", "P-value threshold of the Viterbi filter.  [default: 1e-3]", p_value),
         _number("--F3", "P-value threshold of the Forward filter.  [default: 1e-5]", p_value),
-        _switch("--nobias", "Turn the composition filter off."),
-        _switch("--nonull2", "Do not correct scores for biased composition."),
+        switch("--nobias", "Turn the composition filter off."),
+        switch("--nonull2", "Do not correct scores for biased composition."),
         click.option(
             "--seed",
             type=click.IntRange(0, 2**32 - 1),
@@ -100,11 +100,14 @@ def pipeline_options(command: Command) -> Command:
 
 
 _CUTOFFS = ["cut_ga", "cut_nc", "cut_tc"]
+_STRANDS = {"watson": "plus", "crick": "minus"}
 _PAIRS = [("E", "T"), ("domE", "domT"), ("incE", "incT"), ("incdomE", "incdomT")]
 _EXCLUSIVE = [
     *([*pair, *_CUTOFFS] for pair in _PAIRS),
     *(["max", other] for other in ("F1", "F2", "F3", "nobias")),
     ["textw", "notextw"],
+    ["watson", "crick"],
+    *([name, "nobias", "max"] for name in ("B1", "B2", "B3")),
 ]
 
 
@@ -120,15 +123,24 @@ def search_keywords(flags: dict[str, Any]) -> SearchKeywords:
     keywords = {name: flags[name] for name in SearchKeywords.__annotations__ if given(flags, name)}
     keywords.update(bias_filter=not flags["nobias"], null2=not flags["nonull2"])
     keywords.update(("cutoff", name[4:]) for name in _CUTOFFS if given(flags, name))
+    keywords.update(("strand", strand) for name, strand in _STRANDS.items() if given(flags, name))
+    if given(flags, "bgfile"):
+        from tamis.formats.background import read_background
+
+        keywords["background"] = read_background(flags["bgfile"])
     return cast(SearchKeywords, keywords)
 
 
-def setting_lines(flags: dict[str, Any], by_sequence: bool) -> Iterator[str]:
+def setting_lines(
+    flags: dict[str, Any], by_sequence: bool, long_targets: bool = False
+) -> Iterator[str]:
     """The options that were given, as the header of HMMER's text report lists them."""
     target = "profile" if by_sequence else "sequence"
     lines = {
         "tblout": "per-seq hits tabular output:     {}",
         "domtblout": "per-dom hits tabular output:     {}",
+        "dfamtblout": "hits output in Dfam format:      {}",
+        "aliscoresout": "alignment scores output:         {}",
         "acc": "prefer accessions over names:    yes",
         "noali": "show alignments in output:       no",
         "notextw": "max ASCII text line length:      unlimited",
@@ -150,13 +162,30 @@ def setting_lines(flags: dict[str, Any], by_sequence: bool) -> Iterator[str]:
         "F2": "Vit filter P threshold:       <= {:g}",
         "F3": "Fwd filter P threshold:       <= {:g}",
         "nobias": "biased composition HMM filter:   off",
+        "B1": "biased comp SSV window len:      {}",
+        "B2": "biased comp Viterbi window len:  {}",
+        "B3": "biased comp Forward window len:  {}",
+        "bgfile": "file with custom bg probs:       {}",
         "nonull2": "null2 bias corrections:          off",
+        "watson": "search only top strand:          on",
+        "crick": "search only bottom strand:       on",
+        "translate": "translated in genetic code:      {}",
         "Z": "sequence search space set to:    {:.0f}",
         "domZ": "domain search space set to:      {:.0f}",
         "seed": "random number seed set to:       {}",
         "tformat": "targ <seqfile> format asserted:  {}",
+        "w_beta": "window length beta value:        {:g}",
+        "w_length": "window length :                  {}",
+        "block_length": "block length :                   {}",
         "threads": "number of worker threads:        {}",
     }
+    if long_targets and not by_sequence:
+        lines.update(
+            tblout="hits tabular output:             {}",
+            F1="SSV filter P threshold:       <= {:g}",
+            Z="database size is set to:         {:.1f} Mb",
+            tformat="target format asserted:          {}",
+        )
     if flags["output"] != "-":
         yield f"output directed to file:         {flags['output']}"
     yield from (line.format(flags[name]) for name, line in lines.items() if given(flags, name))

@@ -20,30 +20,31 @@ def run_search(profiles: str, sequences: str, by_sequence: bool, flags: dict[str
         raise click.UsageError("profiles and sequences cannot both come from standard input")
     keywords = search_keywords(flags)
     outputs = _outputs(flags)
-    keywords["alignments"] = not flags["noali"] and any(
-        writer_class(format).needs_alignments for format, _ in outputs
-    )
-    run = Run(
-        by_sequence=by_sequence,
-        program="hmmscan" if by_sequence else "hmmsearch",
-        query_file=sequences if by_sequence else profiles,
-        target_file=profiles if by_sequence else sequences,
-        command=" ".join([os.path.basename(sys.argv[0]), *sys.argv[1:]]),
-        settings=tuple(setting_lines(flags, by_sequence)),
-        prefer_accessions=flags["acc"],
-        show_alignments=not flags["noali"],
-        line_width=None if flags["notextw"] else flags["textw"] or 120,
-    )
+    shown = [format for format, _ in outputs if format != "hmmer" or not flags["noali"]]
+    keywords["alignments"] = any(writer_class(format).needs_alignments for format in shown)
+    inputs = [profiles, sequences, *filter(None, [flags.get("bgfile")])]
 
     with ExitStack() as stack:
         # Outputs are opened first, so that a bad path is found before the work.
-        writers = [
-            writer_class(format)(
-                stack.enter_context(open_output(path, inputs=[profiles, sequences])), run
-            )
-            for format, path in outputs
-        ]
+        files = [stack.enter_context(open_output(path, inputs=inputs)) for _, path in outputs]
         searcher = Searcher(profiles, threads=flags["threads"], **keywords)
+        long_targets = searcher.options.long_targets
+        programs = ["nhmmer", "nhmmscan"] if long_targets else ["hmmsearch", "hmmscan"]
+        run = Run(
+            by_sequence=by_sequence,
+            program=programs[by_sequence],
+            query_file=sequences if by_sequence else profiles,
+            target_file=profiles if by_sequence else sequences,
+            command=" ".join([os.path.basename(sys.argv[0]), *sys.argv[1:]]),
+            settings=tuple(setting_lines(flags, by_sequence, long_targets)),
+            prefer_accessions=flags["acc"],
+            show_alignments=not flags["noali"],
+            line_width=None if flags["notextw"] else flags["textw"] or 120,
+        )
+        writers = [
+            writer_class(format, searcher.options)(file, run)
+            for (format, _), file in zip(outputs, files, strict=True)
+        ]
         reading = {"format": flags["tformat"], "block_bytes": flags["block_size"]}
         with progress_bar("sequences") as progress:
             if by_sequence:
@@ -62,7 +63,8 @@ def run_search(profiles: str, sequences: str, by_sequence: bool, flags: dict[str
 def _outputs(flags: dict[str, Any]) -> list[tuple[str, str]]:
     """Each output's format and path."""
     outputs = [(choose_format(flags["output"], flags["format"]), flags["output"])]
-    outputs += [(table, flags[table]) for table in ("tblout", "domtblout") if flags[table]]
+    tables = ("tblout", "domtblout", "dfamtblout", "aliscoresout")
+    outputs += [(table, flags[table]) for table in tables if flags.get(table)]
     outputs = [(format, path) for format, path in outputs if path != os.devnull]
     files = [os.path.realpath(path) for _, path in outputs if not path.startswith(("/dev/", "-"))]
     if len(set(files)) < len(files):

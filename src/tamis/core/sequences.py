@@ -77,6 +77,12 @@ class SequenceBlock:
         return map(self.__getitem__, range(len(self)))
 
 
+class UnfinishedBlock(SequenceBlock):
+    """Its last sequence goes on as the first of the next block, which repeats its label."""
+
+    __slots__ = ()
+
+
 def sequence_table(alphabet: Alphabet | None) -> bytes:
     return alphabet.sequence_table if alphabet else LETTERS_TABLE
 

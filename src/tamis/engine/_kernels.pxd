@@ -77,6 +77,10 @@ cdef extern from "kernels/search/kernels.h" nogil:
         Py_ssize_t n_residues
         int move, enough, best
 
+    struct SeedSink "seed_sink":
+        int (*add)(void*, const ViterbiJob*, const uint8_t*, int) except -1 nogil
+        void* context
+
     struct Kernels "search_kernels":
         int vector_bytes, max_bundle_depth
         size_t (*tables_bytes)(const Model*) noexcept nogil
@@ -88,6 +92,7 @@ cdef extern from "kernels/search/kernels.h" nogil:
         void (*ssv)(const Bundle*, const SsvTargets*) noexcept nogil
         int (*msv)(const Tables*, const uint8_t*, Py_ssize_t, int) noexcept nogil
         void (*viterbi)(const Tables*, ViterbiJob*, Py_ssize_t) noexcept nogil
+        int (*viterbi_seeds)(const Tables*, ViterbiJob*, Py_ssize_t, SeedSink*) except -1 nogil
         void (*forward)(const Tables*, const Sweep*, int) noexcept nogil
         void (*backward)(const Tables*, const Sweep*) noexcept nogil
         void (*accuracy)(const Tables*, const AccuracySweep*) noexcept nogil

@@ -26,7 +26,8 @@ cdef struct Domain:
     double log_p
     double c_evalue, i_evalue  # by rank
     int32_t hmm_from, hmm_to, n_columns, n_identical
-    int32_t alignment_size  # its columns and then its PP line, or 0 if they were not kept
+    int32_t step  # positions per aligned residue: ±1 on a strand, ±3 if translated, else 0
+    int32_t alignment_size  # its columns, PP line and perhaps match line; 0 if they were not kept
     float score, bias, accuracy
     int32_t number, included  # by rank; the number is 0 if the domain is not reported
 

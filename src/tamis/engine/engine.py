@@ -23,12 +23,18 @@ Progress = Callable[[float], object]
 class Engine:
     """Holds no state of any one search, so threads may share it."""
 
+    whole_records = True
+    """If not, blocks may end within a sequence."""
+
     def __init__(self, profiles: Sequence[Profile], options: SearchOptions) -> None:
         _check_library(profiles)
         self.profiles, self.options = profiles, options
         self.alphabet = profiles[0].alphabet
         self.rule = make_rule(profiles, options)
-        self.method: schedule.Method = LocalMethod(profiles, options)
+        self.method = self._make_method()
+
+    def _make_method(self) -> schedule.Method:
+        return LocalMethod(self.profiles, self.options)
 
     def search(
         self,
@@ -44,7 +50,8 @@ class Engine:
         for piece in self._pieces(blocks, source, counts, threads, progress):
             n_sequences = piece.targets.first + piece.targets.size
             n_residues += piece.ends_block * piece.targets.block.n_residues
-            records += self.rule.reportable(piece.records, self.options.Z or n_sequences)
+            space_so_far = self.options.search_space(n_sequences, n_residues)
+            records += self.rule.reportable(piece.records, space_so_far)
         queries = [
             Query(
                 n, p.name, p.accession or "", p.description or "", len(p), passing_counts(counts, n)
@@ -88,7 +95,8 @@ class Engine:
             n_residues,
             queries,
         )
-        hits.offsets = self.rule.rank(records, by_sequence, hits.Z, self.options.domZ or 0)
+        domZ = hits.Z if self.options.long_targets else self.options.domZ or 0
+        hits.offsets = self.rule.rank(records, by_sequence, hits.Z, domZ)
         return hits
 
     def _pieces(

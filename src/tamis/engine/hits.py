@@ -38,9 +38,18 @@ class Domain:
     accuracy: float
     n_columns: int
     n_identical: int
+    step: int
+    """Positions per aligned residue: ±1 on a strand, ±3 if translated, 0 with no strands."""
     aligned: str
     """Matches in upper case, insertions in lower case, - for deletions; empty unless kept."""
     posteriors: str
+    match_line: str
+    """Kept only where the profile and `aligned` do not settle it."""
+
+    @property
+    def strand(self) -> str:
+        """`+`, or `-` with coordinates that run backwards; empty if strands were not searched."""
+        return "+" if self.step > 0 else "-" if self.step else ""
 
     @property
     def identity(self) -> float:
@@ -115,7 +124,9 @@ class Hits:
     @property
     def Z(self) -> float:
         """The number of comparisons per query that E-values assume."""
-        return self.options.Z or (len(self.profiles) if self.by_sequence else self.n_sequences)
+        if self.by_sequence:
+            return self.options.search_space(len(self.profiles), None)
+        return self.options.search_space(self.n_sequences, self.n_residues)
 
     def __len__(self) -> int:
         return len(self.offsets)
@@ -130,8 +141,12 @@ class Hits:
         fields, domain_fields, label, alignments = read_record(self.records, offset)
         domains = []
         for values, alignment in zip(domain_fields, alignments, strict=True):
-            text, middle = alignment.decode(), values.pop("alignment_size") // 2
-            domains.append(Domain(**values, aligned=text[:middle], posteriors=text[middle:]))
+            text, n = alignment.decode(), values["n_columns"]
+            del values["alignment_size"]
+            domain = Domain(
+                **values, aligned=text[:n], posteriors=text[n : 2 * n], match_line=text[2 * n :]
+            )
+            domains.append(domain)
         name, accession, description = to_text(label).split("\n")
         del fields["size"], fields["label_size"], fields["n_domains"]
         fields["best_domain"] = domains[fields["best_domain"]]

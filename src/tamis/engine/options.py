@@ -2,19 +2,24 @@
 
 import math
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import ClassVar, Literal, TypedDict
 
 from tamis.core.errors import InputError
 from tamis.plan7.profile import CUTOFF_KINDS
 
 Cutoff = Literal["ga", "tc", "nc"]
+Strand = Literal["both", "plus", "minus"]
 _CUTOFF_SYNONYMS = {"gathering": "ga", "trusted": "tc", "noise": "nc"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions:
     """Names and defaults are hmmsearch's. A bit score, where given, replaces its E-value."""
+
+    long_targets: ClassVar[bool] = False
+    """Whether each hit is one domain on one strand, as nhmmer's are."""
 
     E: float = 10.0
     T: float | None = None
@@ -65,9 +70,13 @@ class SearchOptions:
             settled["seed"] = int.from_bytes(os.urandom(4)) or 1
         vars(self).update(settled)
 
+    def search_space(self, n_targets: int, n_residues: int | None) -> float:
+        """What turns P-values into E-values. A scan's targets are profiles, with no residues."""
+        return self.Z or n_targets
+
 
 class SearchKeywords(TypedDict, total=False):
-    """`SearchOptions` as keyword arguments."""
+    """`SearchOptions` as keyword arguments, and those of its subclasses in `dna.options`."""
 
     E: float
     T: float | None
@@ -88,3 +97,15 @@ class SearchKeywords(TypedDict, total=False):
     null2: bool
     seed: int
     alignments: bool
+
+    per_sequence: bool
+    strand: Strand
+    translate: int | None
+    min_orf: int
+    B1: int
+    B2: int
+    B3: int
+    w_length: int | None
+    w_beta: float | None
+    block_length: int
+    background: Sequence[float] | None

@@ -14,6 +14,8 @@ from tamis.plan7.profile import Profile
 def make_rule(profiles: Sequence[Profile], options: SearchOptions) -> Rule:
     scores = [options.T, options.incT, options.domT, options.incdomT]
     evalues = [options.E, options.incE, options.domE, options.incdomE]
+    if options.long_targets:  # a hit is its one domain
+        scores[2:], evalues[2:] = scores[:2], evalues[:2]
     names = [to_bytes(profile.name) + b"\n" for profile in profiles]
     if not options.cutoff:
         least = array("f", [-inf if score is None else score for score in scores]) * len(profiles)
@@ -26,5 +28,6 @@ def make_rule(profiles: Sequence[Profile], options: SearchOptions) -> Rule:
             kind = options.cutoff.upper()
             raise InputError(f"profile {number} ({profile.name}) has no {kind} line")
         for_sequence, for_domain = profile.cutoffs[options.cutoff]
+        for_domain = for_sequence if options.long_targets else for_domain
         least.extend([for_sequence, for_sequence, for_domain, for_domain])
     return Rule(least, [inf] * 4, True, names)

@@ -9,7 +9,13 @@ from typing import BinaryIO
 
 from tamis.core.alphabet import Alphabet
 from tamis.core.errors import FormatError
-from tamis.core.sequences import Record, SequenceBlock, illegal_symbol_cause, sequence_table
+from tamis.core.sequences import (
+    Record,
+    SequenceBlock,
+    UnfinishedBlock,
+    illegal_symbol_cause,
+    sequence_table,
+)
 from tamis.core.text import to_bytes, to_text
 from tamis.formats import _fasta
 from tamis.formats._lines import wrapped
@@ -40,6 +46,48 @@ def split(
         lines, later_records = _fasta.count_lines(text)
         n_lines += lines
         n_records += later_records + text.startswith(b">")
+
+
+def split_records(
+    stream: Input, alphabet: Alphabet | None, block_bytes: int
+) -> Iterator[Callable[[], SequenceBlock]]:
+    """Like `split`, but a long record is itself cut up, so that no chromosome is held whole."""
+    n_lines = n_records = 0
+    for text, unfinished in _bounded_pieces(stream.text_chunks(block_bytes), block_bytes):
+        read = partial(_parse, stream.name, text, alphabet, partial(tuple, (n_lines, n_records)))
+        yield partial(_as_unfinished, read) if unfinished else read
+        lines, later_records = _fasta.count_lines(text)
+        n_lines += lines - unfinished
+        n_records += later_records + text.startswith(b">") - unfinished
+
+
+def _bounded_pieces(chunks: Iterable[bytes], size: int) -> Iterator[tuple[bytes, bool]]:
+    """Whole records, or the start of one; the next piece then opens with its header again."""
+    held = b""
+    for chunk in chunks:
+        held = (held + chunk).replace(b"\n" + UTF8_BOM, b"\n")
+        if cut := held.rfind(b"\n>") + 1:
+            yield held[:cut], False
+            held = held[cut:]
+        body, last_line = held.find(b"\n") + 1, held.rfind(b"\n") + 1
+        if not (held.startswith(b">") and body and len(held) - body >= size):
+            continue
+        if held[last_line:].lstrip(b" ")[:1].isalnum() and held[-1:].isascii():
+            # The blank keeps the rest of this line from being read as the start of one.
+            yield held, True
+            held = held[:body] + b" "
+        else:
+            yield held[:last_line], True
+            held = held[:body] + held[last_line:]
+    if held:
+        yield held, False
+
+
+def _as_unfinished(read: Callable[[], SequenceBlock]) -> UnfinishedBlock:
+    block = read()
+    return UnfinishedBlock(
+        block.alphabet, block.codes, block.offsets, block.labels, block.label_offsets
+    )
 
 
 def record_ranges(descriptor: int, block_bytes: int) -> Iterator[tuple[int, int]]:

@@ -9,7 +9,7 @@ COLUMNS = (
     *("sequence", "sequence_length", "profile", "profile_accession", "profile_length"),
     *("evalue", "score", "bias", "domain", "n_domains"),
     *("c_evalue", "i_evalue", "domain_score", "domain_bias"),
-    *("hmm_from", "hmm_to", "ali_from", "ali_to", "env_from", "env_to", "accuracy"),
+    *("hmm_from", "hmm_to", "ali_from", "ali_to", "env_from", "env_to", "strand", "accuracy"),
     *("profile_coverage", "sequence_coverage", "identity", "included", "description"),
 )
 _SEPARATORS_AS_SPACES = str.maketrans("\t\n\r", "   ")
@@ -35,7 +35,7 @@ class TsvWriter(HitWriter):
                 self.emit(
                     f"{start}\t{d.number}\t{hit.n_reported}\t{d.c_evalue:.3g}\t{d.i_evalue:.3g}\t"
                     f"{d.score:.2f}\t{d.bias:.2f}\t{d.hmm_from}\t{d.hmm_to}\t{d.ali_from}\t"
-                    f"{d.ali_to}\t{d.env_from}\t{d.env_to}\t{d.accuracy:.2f}\t"
+                    f"{d.ali_to}\t{d.env_from}\t{d.env_to}\t{d.strand}\t{d.accuracy:.2f}\t"
                     f"{(d.hmm_to - d.hmm_from + 1) / n_nodes:.3f}\t"
                     f"{(abs(d.ali_to - d.ali_from) + 1) / hit.sequence_length:.3f}\t"
                     f"{d.identity:.3f}\t{'true' if d.included else 'false'}\t{description}\n"

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from tamis.core.errors import InputError
 from tamis.engine.hits import Hits
+from tamis.engine.options import SearchOptions
 from tamis.formats.hit_writer import HitWriter, Run
 from tamis.formats.streams import Destination, format_suffix, open_output
 
@@ -13,6 +14,12 @@ FORMATS = {
     "tblout": ("hmmer_tables", "TargetTable"),
     "domtblout": ("hmmer_tables", "DomainTable"),
     "hmmer": ("hmmer_report", "TextReport"),
+    "dfamtblout": ("nhmmer_tables", "DfamTable"),
+    "aliscoresout": ("nhmmer_tables", "AlignmentScores"),
+}
+_FOR_LONG_TARGETS = {
+    "tblout": ("nhmmer_tables", "HitTable"),
+    "hmmer": ("nhmmer_report", "LongTargetReport"),
 }
 _SUFFIXES = {"tbl": "tblout", "domtbl": "domtblout"}
 
@@ -25,14 +32,19 @@ def choose_format(destination: Destination, format: str | None) -> str:
     return format or (suffix if suffix in FORMATS else _SUFFIXES.get(suffix, "tsv"))
 
 
-def writer_class(format: str) -> type[HitWriter]:
+def writer_class(format: str, options: SearchOptions | None = None) -> type[HitWriter]:
+    """Some formats have another layout, or exist only, for the hits of nucleotide profiles."""
     module, name = FORMATS[format]
+    if options and options.long_targets:
+        module, name = _FOR_LONG_TARGETS.get(format, (module, name))
+    elif options and module == "nhmmer_tables":
+        raise InputError(f"{format} is only for the hits of nucleotide profiles on both strands")
     writer: type[HitWriter] = getattr(import_module(f"tamis.formats.{module}"), name)
     return writer
 
 
 def write_hits(hits: Hits, destination: Destination, format: str | None = None) -> None:
-    kind = writer_class(choose_format(destination, format))
+    kind = writer_class(choose_format(destination, format), hits.options)
     with open_output(destination) as file:
         writer = kind(file, Run(by_sequence=hits.by_sequence))
         writer.write(hits)

@@ -31,7 +31,7 @@ class AlignmentFormatter:
         return AlignmentLines(
             {tag: display.spread(line, aligned, first) for tag, line in by_node.items() if line},
             display.spread(profile.consensus or "x" * len(profile), aligned, first),
-            display.match_line(aligned, first),
+            domain.match_line or display.match_line(aligned, first),
             aligned,
             domain.posteriors,
         )
@@ -49,14 +49,15 @@ class AlignmentFormatter:
         if self._line_width:
             width = max(self._line_width - name_width - 2 * digits - 5, min(40, n_columns))
         margin = " " * (name_width + digits + 4)
-        step = 1 if domain.ali_to >= domain.ali_from else -1
+        step = domain.step or 1
+        direction = step // abs(step)
         node, residue = domain.hmm_from, domain.ali_from
         for start in range(0, n_columns, width):
             part = slice(start, start + width)
             target = lines.target[part]
             next_node = node + len(target) - len(target.translate(_NOT_INSERTED))
             next_residue = residue + step * (len(target) - target.count("-"))
-            first, last = (residue, next_residue - step) if next_residue != residue else "--"
+            first, last = (residue, next_residue - direction) if next_residue != residue else "--"
             yield (
                 "".join(f"{margin}{line[part]} {tag}\n" for tag, line in lines.annotations.items())
                 + f"  {model_name:>{name_width}} {node:>{digits}} {lines.model[part]} "

@@ -1,7 +1,7 @@
 """HMMER's text report. Pipelines parse it, so its wording and layout are part of the format."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from tamis.engine.hits import Domain, Hit, Hits, Query
@@ -26,17 +26,19 @@ class TextReport(HitWriter):
         self._formatter = AlignmentFormatter(run.line_width)
         self._banner = self.banner()
 
-    def banner(self) -> str:
-        run = self.run
-        if run.by_sequence:
+    def heading(self) -> tuple[str, str, str]:
+        """The program's title, and the labels of the query and target files."""
+        if self.run.by_sequence:
             title = "hmmscan :: search sequence(s) against a profile database"
-            files = ["query sequence file:", "target HMM database:"]
-        else:
-            title = "hmmsearch :: search profile(s) against a sequence database"
-            files = ["query HMM file:", "target sequence database:"]
+            return title, "query sequence file:", "target HMM database:"
+        title = "hmmsearch :: search profile(s) against a sequence database"
+        return title, "query HMM file:", "target sequence database:"
+
+    def banner(self) -> str:
+        run, (title, queries, targets) = self.run, self.heading()
         settings = [
-            f"{files[0]:33}{run.query_file}",
-            f"{files[1]:33}{run.target_file}",
+            f"{queries:33}{run.query_file}",
+            f"{targets:33}{run.target_file}",
             *run.settings,
         ]
         return (
@@ -57,15 +59,12 @@ class TextReport(HitWriter):
             self.emit("".join(self._query_lines(query)))
             self.emit("".join(self._score_lines(group)))
             with_alignments = self.run.show_alignments and hits.options.alignments
-            self.emit(
-                f"\n\nDomain annotation for each {'model' if hits.by_sequence else 'sequence'}"
-                f"{' (and alignments)' if with_alignments else ''}:\n"
-            )
+            self.emit(f"\n\n{self._annotation_title(with_alignments)}\n")
             for hit in group:
                 self.emit("".join(self._domain_lines(hit, with_alignments)))
             if not group:
                 self.emit("\n   [No targets detected that satisfy reporting thresholds]\n")
-            self.emit("".join(self._summary_lines(hits, query, len(group), n_nodes)))
+            self.emit("".join(self._summary_lines(hits, query, group, n_nodes)))
 
     def finish(self) -> None:
         self.emit(self._banner + "[ok]\n")
@@ -96,25 +95,41 @@ class TextReport(HitWriter):
             "    ------- ------ -----    ------- ------ -----   ---- --  "
             f"{'--------':{width}} -----------\n"
         )
-        above_threshold = True
-        for hit, name, target in zip(hits, names, targets, strict=True):
-            if above_threshold and not hit.included:
-                above_threshold = False
-                yield "  ------ inclusion threshold ------\n"
-            best = hit.best_domain
-            yield (
+        yield from self._ranked_lines(
+            hits,
+            (
                 f"  {hit.evalue:9.2g} {hit.score:6.1f} {hit.bias:5.1f}  {best.i_evalue:9.2g} "
                 f"{best.score:6.1f} {best.bias:5.1f}  {hit.expected_domains:5.1f} "
                 f"{hit.n_reported:2}  {name:{width}}  {target[2][:room]}\n"
-            )
+                for hit, name, target in zip(hits, names, targets, strict=True)
+                for best in [hit.best_domain]
+            ),
+        )
+
+    def _ranked_lines(self, hits: list[Hit], lines: Iterable[str]) -> Iterator[str]:
+        above_threshold = True
+        for hit, line in zip(hits, lines, strict=True):
+            if above_threshold and not hit.included:
+                above_threshold = False
+                yield "  ------ inclusion threshold ------\n"
+            yield line
         if not hits:
             yield "\n   [No hits detected that satisfy reporting thresholds]\n"
 
-    def _domain_lines(self, hit: Hit, with_alignments: bool) -> Iterator[str]:
+    def _annotation_title(self, with_alignments: bool) -> str:
+        return (
+            f"Domain annotation for each {'model' if self.run.by_sequence else 'sequence'}"
+            f"{' (and alignments)' if with_alignments else ''}:"
+        )
+
+    def _target_line(self, hit: Hit) -> str:
         name, accession, description, _ = sides(hit, self.run.by_sequence)[0]
         name = self._shown(name, accession)
         room = max(32, self.run.line_width - len(name) - 5) if self.run.line_width else None
-        yield f">> {name}  {description[:room]}\n"
+        return f">> {name}  {description[:room]}\n"
+
+    def _domain_lines(self, hit: Hit, with_alignments: bool) -> Iterator[str]:
+        yield self._target_line(hit)
         if not hit.n_reported:
             yield (
                 "   [No individual domains that satisfy reporting thresholds "
@@ -127,48 +142,61 @@ class TextReport(HitWriter):
             yield "\n"
             return
         yield "\n  Alignments for each domain:\n"
-        model = self._shown(hit.profile.name, hit.profile.accession or "")
         for domain in hit.domains:
             yield (
                 f"  == domain {domain.number}  score: {domain.score:.1f} bits;  "
                 f"conditional E-value: {domain.c_evalue:.2g}\n"
             )
-            sequence = self._shown(hit.name, hit.accession)
-            yield self._formatter.text(hit.profile, domain, model, sequence) + "\n"
+            yield self._alignment(hit, domain)
+
+    def _alignment(self, hit: Hit, domain: Domain) -> str:
+        model = self._shown(hit.profile.name, hit.profile.accession or "")
+        sequence = self._shown(hit.name, hit.accession)
+        return self._formatter.text(hit.profile, domain, model, sequence) + "\n"
 
     def _summary_lines(
-        self, hits: Hits, query: Query, n_reported: int, n_nodes: int
+        self, hits: Hits, query: Query, reported: list[Hit], n_nodes: int
     ) -> Iterator[str]:
-        options = hits.options
         yield "\n\nInternal pipeline statistics summary:\n-------------------------------------\n"
         if hits.by_sequence:
-            n_targets, cells = len(hits.profiles), n_nodes * query.length
-            yield _count_line("Query sequence(s)", 1, f"({query.length} residues searched)")
-            yield _count_line("Target model(s)", n_targets, f"({n_nodes} nodes)")
+            n_residues = self._residues_searched(hits, query.length)
+            yield count_line("Query sequence(s)", 1, f"({n_residues} residues searched)")
+            yield count_line("Target model(s)", len(hits.profiles), f"({n_nodes} nodes)")
         else:
-            n_targets, cells = hits.n_sequences, hits.n_residues * query.length
-            yield _count_line("Query model(s)", 1, f"({query.length} nodes)")
-            searched = f"({hits.n_residues} residues searched)"
-            yield _count_line("Target sequences", n_targets, searched)
-        filters = {"MSV": options.F1, "bias": options.F1, "Vit": options.F2, "Fwd": options.F3}
-        for (name, p), n_passed in zip(filters.items(), query.n_past_filters, strict=True):
-            shares = f"({n_passed / max(n_targets, 1):.6g}); expected {p * n_targets:.1f} ({p:.6g})"
-            yield _count_line(f"Passed {name} filter", n_passed, shares)
-        origin = "as set by --Z on cmdline" if options.Z else "actual number of targets"
-        yield _count_line("Initial search space (Z)", hits.Z, f"[{origin}]")
-        origin = "number of targets reported over threshold"
-        origin = "as set by --domZ on cmdline" if options.domZ else origin
-        yield _count_line("Domain search space  (domZ)", options.domZ or n_reported, f"[{origin}]")
+            n_residues, n_nodes = self._residues_searched(hits, hits.n_residues), query.length
+            yield count_line("Query model(s)", 1, f"({n_nodes} nodes)")
+            searched = f"({n_residues} residues searched)"
+            yield count_line("Target sequences", hits.n_sequences, searched)
+        yield from self._filter_lines(hits, query, reported)
         # All queries are searched together, so the times are those of the whole run so far.
         cpu, elapsed = time.process_time(), time.perf_counter() - self.run.started
         yield f"# CPU time: {cpu:.2f}u 0.00s {_clock(cpu)} Elapsed: {_clock(elapsed)}\n"
-        yield f"# Mc/sec: {cells / elapsed / 1e6:.2f}\n//\n"
+        yield f"# Mc/sec: {n_nodes * n_residues / elapsed / 1e6:.2f}\n//\n"
+
+    def _residues_searched(self, hits: Hits, n_residues: int) -> int:
+        return n_residues
+
+    def _filter_lines(self, hits: Hits, query: Query, reported: list[Hit]) -> Iterator[str]:
+        options = hits.options
+        n_targets = len(hits.profiles) if hits.by_sequence else hits.n_sequences
+        filters = {"MSV": options.F1, "bias": options.F1, "Vit": options.F2, "Fwd": options.F3}
+        for (name, p), n_passed in zip(filters.items(), query.n_past_filters, strict=True):
+            shares = f"({n_passed / max(n_targets, 1):.6g}); expected {p * n_targets:.1f} ({p:.6g})"
+            yield count_line(f"Passed {name} filter", n_passed, shares)
+        origin = "as set by --Z on cmdline" if options.Z else "actual number of targets"
+        yield count_line("Initial search space (Z)", hits.Z, f"[{origin}]")
+        origin = "number of targets reported over threshold"
+        origin = "as set by --domZ on cmdline" if options.domZ else origin
+        domZ = options.domZ or len(reported)
+        yield count_line("Domain search space  (domZ)", domZ, f"[{origin}]")
+
+
+def span(first: int, last: int, length: int, width: int = 7) -> str:
+    ends = f"{'[' if first == 1 else '.'}{']' if last == length else '.'}"
+    return f"{first:{width}} {last:{width}} {ends}"
 
 
 def _domain_row(hit: Hit, d: Domain) -> str:
-    def span(first: int, last: int, length: int) -> str:
-        return f"{first:7} {last:7} {'[' if first == 1 else '.'}{']' if last == length else '.'}"
-
     return (
         f" {d.number:3} {'!' if d.included else '?'} {d.score:6.1f} {d.bias:5.1f} "
         f"{d.c_evalue:9.2g} {d.i_evalue:9.2g} {span(d.hmm_from, d.hmm_to, len(hit.profile))} "
@@ -177,7 +205,7 @@ def _domain_row(hit: Hit, d: Domain) -> str:
     )
 
 
-def _count_line(label: str, count: float, remark: str) -> str:
+def count_line(label: str, count: float, remark: str) -> str:
     return f"{label + ':':29}{count:15.0f}  {remark}\n"
 
 

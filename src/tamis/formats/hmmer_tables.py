@@ -27,7 +27,8 @@ class HmmerTable(HitWriter):
 
     def write(self, hits: Hits) -> None:
         for query, group in hits.by_query(with_empty=not self._started):
-            widths = _widths(query, group, hits.by_sequence)
+            widths = column_widths(query, group, hits.by_sequence)
+            self.prepare(group)
             if not self._started:
                 self._started = True
                 self.emit(self.header(widths))
@@ -51,6 +52,9 @@ class HmmerTable(HitWriter):
         )
         self.emit(("" if self._started else self.header(Widths())) + f"#\n{''.join(tail)}# [ok]\n")
 
+    def prepare(self, hits: list[Hit]) -> None:
+        """Is shown each query's hits before they are written."""
+
     def header(self, widths: Widths) -> str:
         raise NotImplementedError
 
@@ -58,7 +62,7 @@ class HmmerTable(HitWriter):
         raise NotImplementedError
 
 
-def _widths(query: Query, hits: list[Hit], by_sequence: bool) -> Widths:
+def column_widths(query: Query, hits: list[Hit], by_sequence: bool) -> Widths:
     targets = [sides(hit, by_sequence)[0] for hit in hits]
     return Widths(
         max([20, *(len(target[0]) for target in targets)]),
@@ -68,17 +72,17 @@ def _widths(query: Query, hits: list[Hit], by_sequence: bool) -> Widths:
     )
 
 
-def _titles(columns: list[tuple[str, int]]) -> str:
+def titles(columns: list[tuple[str, int]]) -> str:
     """A line of titles and a line of rules. A negative width aligns to the left."""
-    titles = (title.ljust(-width) if width < 0 else title.rjust(width) for title, width in columns)
+    names = (title.ljust(-width) if width < 0 else title.rjust(width) for title, width in columns)
     rules = " ".join("-" * abs(width) for _, width in columns)
-    return f"{' '.join(titles)}\n#{rules[1:]}\n"
+    return f"{' '.join(names)}\n#{rules[1:]}\n"
 
 
 class TargetTable(HmmerTable):
     def header(self, widths: Widths) -> str:
         scores = [("E-value", 9), ("score", 6), ("bias", 5)]
-        titles = _titles(
+        lines = titles(
             [
                 ("# target name", -widths.target),
                 ("accession", -widths.target_accession),
@@ -92,7 +96,7 @@ class TargetTable(HmmerTable):
             ]
         )
         groups = "--- full sequence ---- --- best 1 domain ---- --- domain number estimation ----"
-        return f"#{'':{sum(widths) + 3}}{groups}\n" + titles.replace(
+        return f"#{'':{sum(widths) + 3}}{groups}\n" + lines.replace(
             " ----- ----- ", " -----   --- "
         )
 
@@ -111,7 +115,7 @@ class TargetTable(HmmerTable):
 
 class DomainTable(HmmerTable):
     def header(self, widths: Widths) -> str:
-        titles = _titles(
+        lines = titles(
             [
                 ("# target name", -widths.target),
                 ("accession", -widths.target_accession),
@@ -125,7 +129,7 @@ class DomainTable(HmmerTable):
             ]
         )
         groups = "--- full sequence --- -------------- this domain -------------"
-        return f"#{'':{sum(widths) + 16}}{groups}   hmm coord   ali coord   env coord\n{titles}"
+        return f"#{'':{sum(widths) + 16}}{groups}   hmm coord   ali coord   env coord\n{lines}"
 
     def rows(self, hit: Hit, widths: Widths) -> Iterator[str]:
         target, query = sides(hit, self.run.by_sequence)

@@ -29,16 +29,18 @@ def open_blocks(
     block_bytes: int = BLOCK_BYTES,
     *,
     format: str | None = None,
+    whole_records: bool = True,
 ) -> Iterator[Iterator[BlockReader]]:
     """Stream sequences as functions that each return the next block, on any thread.
 
     A file's format is told by its content, unless it is given as one of `SEQUENCE_FORMATS`.
+    Without `whole_records`, a long FASTA record is spread over `UnfinishedBlock`s.
     """
     if not is_file(sequences):
         yield _pack(_records_of(sequences), alphabet, block_bytes)
         return
     with open_input(cast(Source, sequences)) as stream:
-        yield _split_file(stream, alphabet, block_bytes, format)
+        yield _split_file(stream, alphabet, block_bytes, format, whole_records)
 
 
 def read_blocks(
@@ -71,11 +73,11 @@ def sequences_name(sequences: Sequences) -> str:
 
 
 def _split_file(
-    stream: Input, alphabet: Alphabet | None, size: int, given: str | None
+    stream: Input, alphabet: Alphabet | None, size: int, given: str | None, whole_records: bool
 ) -> Iterator[BlockReader]:
     format = format_named(given, SEQUENCE_FORMATS) if given else detect(stream)
     if format in ("fasta", None):  # the FASTA reader says best what is wrong with unknown text
-        return fasta.split(stream, alphabet, size)
+        return (fasta.split if whole_records else fasta.split_records)(stream, alphabet, size)
     if format == "fastq" and alphabet and not alphabet.is_nucleic:
         raise FormatError(stream.name, "FASTQ reads, not protein sequences", line=1)
 

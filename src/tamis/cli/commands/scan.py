@@ -2,20 +2,23 @@ from typing import Any
 
 import click
 
+from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.search_options import output_options, pipeline_options, threshold_options
 from tamis.cli.searching import run_search
 
 
-@click.command("scan")
+@click.command("scan", cls=TranslatingCommand)
 @click.argument("profiles")
 @click.argument("sequences")
 @output_options
 @threshold_options
 @pipeline_options
+@nucleotide_options
 def command(profiles: str, sequences: str, **flags: Any) -> None:
     """Search a profile library with sequences.
 
     Hits are reported by sequence, with E-values for the number of profiles, as by hmmscan. The
-    library need not be pressed. Either file may be compressed, or - for standard input.
+    library need not be pressed. Nucleotide profiles search both strands, as by nhmmscan.
+    Either file may be compressed, or - for standard input.
     """
     run_search(profiles, sequences, True, flags)

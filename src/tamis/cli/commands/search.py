@@ -2,20 +2,23 @@ from typing import Any
 
 import click
 
+from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.search_options import output_options, pipeline_options, threshold_options
 from tamis.cli.searching import run_search
 
 
-@click.command("search")
+@click.command("search", cls=TranslatingCommand)
 @click.argument("profiles")
 @click.argument("sequences")
 @output_options
 @threshold_options
 @pipeline_options
+@nucleotide_options
 def command(profiles: str, sequences: str, **flags: Any) -> None:
     """Search a sequence database with profiles.
 
     Hits are reported by profile, with E-values for the number of sequences, as by hmmsearch.
+    Nucleotide profiles search both strands, as by nhmmer.
     Either file may be compressed, or - for standard input.
     """
     run_search(profiles, sequences, False, flags)

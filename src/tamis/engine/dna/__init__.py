@@ -1,0 +1,1 @@
+"""Searches of nucleotide targets: with nucleotide profiles as by nhmmer, or translated."""

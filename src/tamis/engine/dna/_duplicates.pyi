@@ -1,0 +1,3 @@
+from tamis.engine._library import Targets
+
+def settle(records: bytes, sequences: Targets, searched_per_residue: int) -> bytes: ...

@@ -1,0 +1,4 @@
+from tamis.engine._library import Workspace
+
+class GappedSeedFinder:
+    def __init__(self, work: Workspace) -> None: ...
