@@ -84,7 +84,7 @@ def test_genes_cut_by_the_ends_of_contigs(genome, found):
 def test_a_gap_cuts_a_gene_and_a_few_unknown_bases_do_not(genome, found):
     gene = next(g for g in found if g.strand == "+" and len(g.dna) > 1200)
     dna, at = genome[0][gene.start - 40 : gene.end + 40], 640
-    [whole] = tamis.find_genes(dna[:at] + "NNNNNN" + dna[at + 6 :], model=found.model)
+    [whole] = tamis.find_genes(dna[:at] + "NNNTAR" + dna[at + 6 :], model=found.model)
     assert whole.protein == gene.protein[:200] + "XX" + gene.protein[202:]
     before, after = tamis.find_genes(dna[:at] + "N" * 100 + dna[at + 100 :], model=found.model)
     assert (before.end, before.has_stop) == (at, False)

@@ -109,6 +109,15 @@ def test_outputs_name_the_same_genes(cli, folder, tmp_path):
     assert sorted(missing) == ["start", "stop"]
 
 
+def test_search_takes_the_proteins_as_they_are(folder, tmp_path):
+    genes = tamis.find_genes(folder / "bacterium.fa")
+    genes.write_proteins(tmp_path / "proteins.faa")
+    profile = tamis.build(io.StringIO(f">query\n{genes[5].protein}\n"), name="query")
+    for targets in (genes.proteins(), tmp_path / "proteins.faa"):
+        tamis.search(profile, targets).write(text := io.StringIO())
+        assert genes[5].name in text.getvalue().split()
+
+
 @pytest.mark.parametrize(
     ("genome", "options", "message"),
     [

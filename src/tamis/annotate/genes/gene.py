@@ -84,4 +84,5 @@ class Gene:
     @property
     def protein(self) -> str:
         letters = self.code.translate(self.dna[self.transcript.phase :]).removesuffix("*")
+        letters = letters.replace("*", "X")  # TAR and TRA, which the sensors read as unknown
         return "M" + letters[1:] if self.has_start else letters
