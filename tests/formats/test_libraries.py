@@ -39,6 +39,7 @@ def library(inputs, tmp_path):
     for file, name in others.items():
         profiles.append(dataclasses.replace(tamis.read_profile(inputs / file), name=name))
     tamis.write_profiles(profiles, tmp_path / "library.hmm")
+    age(tmp_path / "library.hmm", 1)
     return tmp_path / "library.hmm"
 
 
@@ -89,12 +90,16 @@ def test_another_library_with_an_old_date_is_noticed(inputs, library):
 
 def test_a_pressed_hmmer2_library_keeps_its_own_model(inputs, library):
     shutil.copy(inputs / "hmmer2.hmm", library)
+    age(library, 1)
     press(library)
     assert tamis.read_profile(library).hmmer2 is not None
 
 
-def test_a_pressed_library_cut_between_profiles_is_refused(library):
+def test_damaged_pressed_files_give_way_to_the_text_or_are_refused(library):
     os.truncate(f"{library}.h3m", press(library)[-1].offset)
+    with pytest.warns(tamis.TamisWarning, match="reading the text instead"):
+        assert len(list(read_profiles(library))) == 5
+    library.unlink()
     with pytest.raises(FormatError, match="4 profiles, where its index has 5"):
         list(read_profiles(library))
 
@@ -116,6 +121,7 @@ def test_fetch(library, prepare, form):
         )
     elif form == "binary":
         tamis.write_profiles(list(read_profiles(library)), library, "binary")
+    age(library, 1)
     if prepare:
         prepare(library)
     fetched = names(fetch_profiles(library, ["base", "PF1.2", "tiny", "first"]))

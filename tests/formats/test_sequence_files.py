@@ -56,6 +56,13 @@ def test_fastq():
         list(read_blocks(io.BytesIO(text.replace(b"ACGT", b"EFIL")), DNA))
 
 
+def test_a3m_with_its_length_line():
+    assert read(b"#3\t1\n>q\nMKV\n>t hit\nMaaK-\n") == [
+        Record("q", "MKV"),
+        Record("t", "MaaK", "hit"),
+    ]
+
+
 def test_a_given_format_is_binding(inputs):
     assert read(b"a AC-D\n", "SELEX") == [Record("a", "ACD")]
     with pytest.raises(FormatError, match="before the first '>'"):

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -27,6 +27,10 @@ class Entries(NamedTuple):
     pieces: list[Piece]
     descriptions: list[bytes]
     tracks: dict[str, bytes]
+
+    def records(self) -> Iterator[Record]:
+        for (_, name, letters), description in zip(self.pieces, self.descriptions, strict=True):
+            yield Record(to_text(name), to_text(letters), to_text(description))
 
     def alignment(self, letters: NDArray[np.uint8]) -> Alignment:
         texts = {row: to_text(text) for row, text in enumerate(self.descriptions) if text}

@@ -83,8 +83,8 @@ def _read(stream: Input, given: str | None) -> Iterator[Alignment]:
     elif format in ("phylip", "phylips"):
         # The suffix .phy is used for both layouts.
         yield from phylip.read(text, stream.name, given or (hint if hint == "phylips" else None))
-    elif format == "fasta":
-        yield _read_fasta_family(text, stream.name, hint)
+    elif not given and format in ("fasta", "a3m"):
+        yield _read_fasta_family(text, stream.name, "a3m" if format == "a3m" else hint)
     elif format in _READERS:
         yield _READERS[format](text, stream.name)
     elif format:

@@ -12,7 +12,6 @@ from tamis.formats import hmmer3_binary, ssi
 from tamis.formats.profiles import (
     current_pressed_file,
     detect,
-    is_current,
     read_profiles,
     read_stream,
 )
@@ -83,7 +82,9 @@ def _look_up(library: Source, keys: list[str]) -> list[Profile] | None:
     path, index = os.fspath(library), f"{os.fspath(library)}.ssi"
     if pressed := current_pressed_file(path):
         path, index = pressed, f"{path}.h3i"
-    if not (os.path.isfile(index) if pressed else is_current(index, path)):
+    if not os.path.isfile(index) or not os.path.isfile(path):
+        return None
+    if not pressed and os.stat(index).st_mtime_ns < os.stat(path).st_mtime_ns:
         return None
     try:
         offsets = ssi.read(index)

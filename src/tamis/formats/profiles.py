@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import BinaryIO
 
@@ -34,18 +35,27 @@ def read_profiles(source: Source, *, threads: int | None = 1) -> Iterator[Profil
 
     HMMER2 profiles come converted and calibrated. A file with no profile is an error.
     """
-    if not (pressed := current_pressed_file(source)):
-        with open_input(source) as stream:
-            yield from read_stream(stream, threads)
-        return
-    n_profiles = 0
-    with open_input(pressed) as stream:
-        for profile in read_stream(stream, threads):
-            n_profiles += 1
-            yield profile
-    index = pressed.removesuffix("h3m") + "h3i"
-    if os.path.exists(index) and (n_indexed := ssi.count(index)) != n_profiles:
-        raise FormatError(pressed, f"{n_profiles} profiles, where its index has {n_indexed}")
+    if pressed := current_pressed_file(source):
+        try:
+            profiles = _read_pressed(pressed)
+        except FormatError as error:
+            if not os.path.exists(source_name(source)):
+                raise
+            warnings.warn(f"{error}; reading the text instead", TamisWarning, stacklevel=2)
+        else:
+            yield from profiles
+            return
+    with open_input(source) as stream:
+        yield from read_stream(stream, threads)
+
+
+def _read_pressed(path: str) -> list[Profile]:
+    with open_input(path) as stream:
+        profiles = list(read_stream(stream))
+    index = path.removesuffix("h3m") + "h3i"
+    if os.path.exists(index) and (n_indexed := ssi.count(index)) != len(profiles):
+        raise FormatError(path, f"{len(profiles)} profiles, where its index has {n_indexed}")
+    return profiles
 
 
 def read_profile(source: Source) -> Profile:
@@ -87,11 +97,6 @@ def detect(head: bytes) -> str | None:
     return f"hmmer{start[1].decode()}" if start else None
 
 
-def is_current(derived: str, original: str) -> bool:
-    """Whether a file made from another exists, and is not older than it."""
-    return os.path.isfile(derived) and os.stat(derived).st_mtime_ns >= os.stat(original).st_mtime_ns
-
-
 def current_pressed_file(source: Source) -> str | None:
     """The .h3m file to read in place of a path, if any."""
     if source == "-" or not isinstance(source, str | os.PathLike):
@@ -101,8 +106,12 @@ def current_pressed_file(source: Source) -> str | None:
         return None
     if not os.path.exists(path):
         return pressed
-    is_usable = os.path.isfile(path) and is_current(pressed, path) and _start_alike(path, pressed)
-    return pressed if is_usable else None
+    # Equal times prove nothing, since clocks tick coarsely. Without the index, a cut goes unseen.
+    is_newer = os.stat(pressed).st_mtime_ns > os.stat(path).st_mtime_ns
+    if is_newer and os.path.isfile(path) and os.path.isfile(f"{path}.h3i"):
+        with suppress(FormatError):
+            return pressed if _start_alike(path, pressed) else None
+    return None
 
 
 def _start_alike(path: str, pressed: str) -> bool:

@@ -85,8 +85,12 @@ def _split_file(
         from tamis.formats.flat_files import read, read_fastq
 
         records = read_fastq(stream) if format == "fastq" else read(stream, format)
+    elif format == "a3m":  # padding its insertions could take much memory, to no purpose
+        from tamis.formats import aligned_fasta  # imports NumPy
+
+        records = aligned_fasta.split(stream.text(), stream.name).records()
     else:
-        from tamis.formats.alignments import read_stream  # imports NumPy
+        from tamis.formats.alignments import read_stream
 
         alignments = read_stream(stream, given and format)
         records = (record for alignment in alignments for record in alignment.records(gaps=False))

@@ -42,8 +42,8 @@ def command(
 
     keys = [key]
     if has_key_file:
-        lines = (line.partition("#")[0].split() for line in read_text(key).splitlines())
-        keys = [words[0] for words in lines if words]
+        lines = (line.split() for line in read_text(key).splitlines())
+        keys = [words[0] for words in lines if words and not words[0].startswith("#")]
     output = key if is_named_by_key else output
     with open_output(output, inputs=[library, key] if has_key_file else [library]) as file:
         profiles = list(fetch_profiles(library, keys))
