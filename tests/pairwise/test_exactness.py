@@ -1,3 +1,5 @@
+from threading import Event
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,8 @@ from pairwise.oracle import MODES, best_score, check_path, random_sequence, rela
 from tamis import pairwise
 from tamis.core._isa import supported_instruction_sets
 from tamis.pairwise import SubstitutionMatrix, scoring
+from tamis.pairwise._aligner import Aligner
+from tamis.pairwise._batch import align_targets
 
 AMINO = "ACDEFGHIKLMNPQRSTVWY"
 BLOSUM62 = SubstitutionMatrix.named("BLOSUM62")
@@ -132,3 +136,20 @@ def test_batches_equal_single_pairs(name, threads, monkeypatch):
     assert pairwise.align_many(sequences[0], sequences, *scheme, threads) == [
         pairwise.align(sequences[0], b, *scheme) for b in sequences
     ]
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("costs", [(11, 1), (100, 27), (4000, 2), (60, 60)])
+def test_full_tiles_hold_the_steepest_scores(mode, costs):
+    """Perfect matches climb fastest across a tile, and mismatches fall fastest."""
+    matrix = SubstitutionMatrix.match_mismatch("AC", 100, -30_000)
+    check("A" * 700, "C" * 300 + "A" * 650, mode, matrix, *costs)
+    check("A" * 400 + "C" * 600, "A" * 1100, mode, matrix, *costs)
+
+
+def test_a_cancelled_aligner_stops_within_a_long_pair():
+    scheme, cancelled = scoring.Scoring(BLOSUM62, "global", 11, 1), Event()
+    cancelled.set()
+    codes, offsets = np.zeros(10**6, np.uint8), np.array([0, 10**6])
+    with pytest.raises(KeyboardInterrupt):
+        align_targets(Aligner(scheme.tables, cancelled), bytes(codes), codes, offsets, offsets[:1])

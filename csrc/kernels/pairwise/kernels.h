@@ -34,12 +34,13 @@ struct scoring {
     int highest;          /* of `whole`, and at least 0 */
 };
 
-/* One query against a target in each lane. */
+/* A query and its targets. Target k is codes[offsets[k]..offsets[k + 1]), and gets scores[k]. */
 struct lanes {
-    const uint8_t *query, *targets[MAX_VECTOR_BYTES];
-    size_t query_length, lengths[MAX_VECTOR_BYTES]; /* longest first; 0 in unused lanes */
-    void *scratch;                                  /* LANE_SCRATCH_VECTORS per query position */
-    int32_t scores[MAX_VECTOR_BYTES];
+    const uint8_t *query, *codes;
+    const int64_t *offsets, *targets; /* the longest target first, so that lanes finish together */
+    size_t query_length, n_targets;
+    void *scratch; /* LANE_SCRATCH_VECTORS per query position */
+    double *scores;
 };
 
 /* A cell beside a tile: its H, and the gap score that it hands to its neighbour in the tile. */
@@ -82,7 +83,7 @@ struct pairwise_kernels {
     /* Translates text through a 256-byte table; returns whether no byte gave 255. */
     int (*translate)(const uint8_t *text, size_t size, const uint8_t *table, uint8_t *codes);
     /* Lanes are 1 or 2 bytes wide; 1 is for local mode alone. */
-    void (*score_lanes)(const struct scoring *, struct lanes *, int lane_bytes);
+    void (*score_lanes)(const struct scoring *, const struct lanes *, int lane_bytes);
     struct tile_kernel weak, striped, diagonal;
 };
 

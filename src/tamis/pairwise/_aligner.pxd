@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint16_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t
 
 from tamis.core._buffer cimport Buffer
 
@@ -21,11 +21,12 @@ cdef extern from "kernels/pairwise/kernels.h" nogil:
 
     struct lanes:
         const uint8_t* query
-        const uint8_t** targets
-        size_t query_length
-        size_t* lengths
+        const uint8_t* codes
+        const int64_t* offsets
+        const int64_t* targets
+        size_t query_length, n_targets
         void* scratch
-        int32_t* scores
+        double* scores
 
     struct edge:
         double best, gap
@@ -56,7 +57,7 @@ cdef extern from "kernels/pairwise/kernels.h" nogil:
     struct pairwise_kernels:
         int vector_bytes
         bint (*translate)(const uint8_t*, size_t, const uint8_t*, uint8_t*) noexcept nogil
-        void (*score_lanes)(const scoring*, lanes*, int) noexcept nogil
+        void (*score_lanes)(const scoring*, const lanes*, int) noexcept nogil
         tile_kernel weak, striped, diagonal
 
 

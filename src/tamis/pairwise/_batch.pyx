@@ -1,6 +1,7 @@
 """One query against many packed targets: in lanes where they fit and pay, else pair by pair."""
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy
 
@@ -25,11 +26,11 @@ import numpy as np
 
 cdef enum:
     MAX_LANE_SCORE = 32000
-    MAX_LANE_STEPS = 1 << 27  # one call takes a fraction of a second
     CELLS_PER_ROW = 200  # what a row costs pair by pair, beyond its cells
 
 # The time of a cell in a lane, used or not, against that of a cell pair by pair.
-cdef double LANE_CELL_COST = 0.7
+cdef double LANE_CELL_COST = 0.6
+cdef double MAX_CELLS_PER_CALL = 2.0**32  # a fraction of a second
 
 
 cdef struct Targets:
@@ -129,41 +130,55 @@ cdef Py_ssize_t score_in_lanes(Aligner aligner, Codes query, const Targets* targ
                                double* scores) except -1 nogil:
     """Score the pending targets; move those that overflow to the front, and return how many."""
     cdef const scoring* scheme = &aligner.tables.scoring
-    cdef int vector_bytes = aligner.kernels.vector_bytes, n_lanes = vector_bytes // lane_bytes
-    cdef Py_ssize_t at = 0, n_left = 0, count, lane
-    cdef double n_steps, cells_by_pairs
-    cdef Codes target
-    cdef lanes group
-    group.query, group.query_length = query.start, query.length
-    while at < n:
-        count = min(n_lanes, n - at)
-        cells_by_pairs = 0
-        for lane in range(n_lanes):
-            target = target_at(targets, pending[at + lane]) if lane < count else Codes(NULL, 0)
-            group.targets[lane], group.lengths[lane] = target.start, target.length
-            cells_by_pairs += <double>query.length * target.length
-            cells_by_pairs += CELLS_PER_ROW * min(query.length, target.length)
-        n_steps = <double>query.length * group.lengths[0]
-        if (
-            n_steps > MAX_LANE_STEPS
-            or n_steps * n_lanes * LANE_CELL_COST > cells_by_pairs
-            or not fits_in_lanes(scheme, query.length, group.lengths[0])
-        ):
-            scores[pending[at]] = aligner.score_codes(query, target_at(targets, pending[at]))
-            at += 1
+    cdef int vector_bytes = aligner.kernels.vector_bytes
+    cdef Py_ssize_t start = 0, stop, n_left = 0, n_alone, k
+    cdef double n_cells
+    cdef lanes work
+    work.query, work.query_length = query.start, query.length
+    work.codes, work.offsets, work.scores = targets.codes, targets.offsets, scores
+    while start < n:
+        stop, n_cells = start, 0
+        while stop < n and n_cells < MAX_CELLS_PER_CALL:
+            n_cells += <double>query.length * target_at(targets, pending[stop]).length
+            stop += 1
+        n_alone = count_alone(scheme, query.length, targets, pending + start, stop - start,
+                              n_cells, vector_bytes // lane_bytes)
+        for k in range(start, start + n_alone):
+            scores[pending[k]] = aligner.score_codes(query, target_at(targets, pending[k]))
+        start += n_alone
+        if start == stop:
             continue
-        group.scratch = reserve(
-            &aligner.scratch, LANE_SCRATCH_VECTORS * query.length * vector_bytes)
-        aligner.kernels.score_lanes(scheme, &group, lane_bytes)
-        aligner.count_cells(n_steps * n_lanes)
-        for lane in range(count):
-            if group.scores[lane] == OVERFLOWED:
-                pending[n_left] = pending[at + lane]
+        work.targets, work.n_targets = pending + start, stop - start
+        work.scratch = reserve(&aligner.scratch, LANE_SCRATCH_VECTORS * query.length * vector_bytes)
+        aligner.kernels.score_lanes(scheme, &work, lane_bytes)
+        aligner.count_cells(n_cells)
+        for k in range(start, stop):
+            if scores[pending[k]] == OVERFLOWED:
+                pending[n_left] = pending[k]
                 n_left += 1
-            else:
-                scores[pending[at + lane]] = group.scores[lane]
-        at += count
+        start = stop
     return n_left
+
+
+cdef Py_ssize_t count_alone(const scoring* scheme, double query_length, const Targets* targets,
+                            const int64_t* indices, Py_ssize_t n, double n_cells,
+                            int n_lanes) noexcept nogil:
+    """How many of the longest targets are better done pair by pair: they would not fit in a lane,
+    or would keep theirs busy long after the others."""
+    cdef double length, longest, cost, cost_alone = 0, least = INFINITY
+    cdef Py_ssize_t best = n, k
+    for k in range(n):
+        length = target_at(targets, indices[k]).length
+        longest = query_length * length
+        if fits_in_lanes(scheme, query_length, length):
+            cost = cost_alone + LANE_CELL_COST * max(n_cells, longest * n_lanes)
+            if cost < least:
+                best, least = k, cost
+            if longest * n_lanes <= n_cells:
+                return best
+        cost_alone += longest + CELLS_PER_ROW * min(query_length, length)
+        n_cells -= longest
+    return best if least < cost_alone else n
 
 
 cdef inline bint fits_in_lanes(const scoring* scheme, double m, double n) noexcept nogil:
