@@ -17,7 +17,6 @@ from tamis.engine._kernels cimport (
     N_NODE_ROWS,
     SCORES,
     VITERBI_TABLES,
-    Specials,
     Sweep,
     ViterbiJob,
 )
@@ -157,7 +156,7 @@ cdef class Scorer:
                     break
             else:
                 return start
-            if is_less(whole.total, whole.total_exponent, whole.backward):
+            if best_is_further_on(whole, i):
                 i = 1
                 while i < n and whole.forward[i].exponent < PARED_BITS:
                     i += 1
@@ -196,6 +195,10 @@ cdef class Scorer:
         return result[:len(scores)]
 
 
-cdef inline bint is_less(float total, int exponent, const Specials* first_row) noexcept nogil:
-    """Whether Forward's total is less than Backward's."""
-    return scaled(total, exponent - first_row.exponent) < first_row.n
+cdef inline bint best_is_further_on(const Sweep* whole, Py_ssize_t i) noexcept nogil:
+    """Whether the stronger domain lies after row i, which is between two."""
+    cdef double ratio = scaled(whole.total, whole.total_exponent - whole.backward.exponent)
+    ratio /= whole.backward.n
+    if 0.5 < ratio < 2:  # both passes hold it
+        return whole.forward[i].exponent < whole.backward[i].exponent
+    return ratio < 1

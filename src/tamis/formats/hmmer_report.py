@@ -133,7 +133,7 @@ class TextReport(HitWriter):
         if not hit.n_reported:
             yield (
                 "   [No individual domains that satisfy reporting thresholds "
-                "(although model did)]\n\n"
+                "(although complete target did)]\n\n"
             )
             return
         yield _DOMAIN_TITLES

@@ -44,7 +44,9 @@ class Input(io.RawIOBase):
         self.name = name
         self.descriptor: int | None = None
         """Set for an uncompressed regular file, which can be read at any offset."""
-        self._stream, self._decompresses = stream, decompresses
+        # One system call at a time, or a stalled pipe would hold up Ctrl-C.
+        self._read = stream.read if decompresses else getattr(stream, "read1", stream.read)
+        self._decompresses = decompresses
         self._unread = b""
         self.head = self.read(HEAD_BYTES)
         """The first bytes, which `read` still returns."""
@@ -71,7 +73,7 @@ class Input(io.RawIOBase):
 
     def _fetch(self, size: int) -> bytes:
         try:
-            data: str | bytes = self._stream.read(size)
+            data: str | bytes = self._read(size)
         except Exception as error:  # each decompressor has exception types of its own
             if not self._decompresses or isinstance(error, MemoryError):
                 raise
