@@ -14,6 +14,8 @@ def pytest_addoption(parser):
     group.addoption("--quick", action="store_true", help="small inputs, once: for correctness only")
     group.addoption("--rounds", type=int, default=3, help="timed runs of each contender")
     group.addoption("--no-peer", action="store_true", help="time tamis alone")
+    group.addoption("--profiles", help="with --proteins: also time a search of your own files")
+    group.addoption("--proteins")
 
 
 def pytest_generate_tests(metafunc):

@@ -7,43 +7,60 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that a command loads only what it needs.
 _HOMES = {
-    "HMM": "markov.hmm",
-    "MarkovChain": "markov.chain",
-    "ProfileHMM": "family.profile_hmm",
-    "GaplessProfile": "family.gapless",
-    "msa": "api.msa",
-    "build": "api.build",
-    "build_all": "api.build",
-    "align": "api.align",
-    "search": "api.search",
-    "scan": "api.search",
-    "read_alignment": "formats.alignments",
-    "read_alignments": "formats.alignments",
-    "write_alignments": "formats.alignments",
-    "read_profiles": "formats.profiles",
-    "read_profile": "formats.profiles",
-    "write_profiles": "formats.profiles",
-    "find_genes": "api.genes",
-    "find_cpg_islands": "api.cpg",
-    "pairwise": "pairwise",
-    "markov": "markov",
-    "family": "family",
-    "multiple": "multiple",
-    "annotate": "annotate",
     "Alignment": "core.alignment",
+    "Domain": "engine.hits",
     "FormatError": "core.errors",
+    "GaplessProfile": "family.gapless",
+    "HMM": "markov.hmm",
+    "Hit": "engine.hits",
+    "Hits": "engine.hits",
     "InputError": "core.errors",
+    "MarkovChain": "markov.chain",
     "MissingExtraError": "core.errors",
     "Profile": "plan7.profile",
+    "ProfileHMM": "family.profile_hmm",
     "Record": "core.sequences",
+    "SearchOptions": "engine.options",
+    "Searcher": "api.search",
     "TamisError": "core.errors",
     "TamisWarning": "core.errors",
     "TokenAlignment": "core.alignment",
+    "align": "api.align",
+    "annotate": "annotate",
+    "build": "api.build",
+    "build_all": "api.build",
+    "family": "family",
+    "find_cpg_islands": "api.cpg",
+    "find_genes": "api.genes",
     "instruction_set": "core._isa",
+    "markov": "markov",
+    "msa": "api.msa",
+    "multiple": "multiple",
+    "pairwise": "pairwise",
+    "read_alignment": "formats.alignments",
+    "read_alignments": "formats.alignments",
+    "read_profile": "formats.profiles",
+    "read_profiles": "formats.profiles",
     "read_sequences": "formats.sequences",
+    "scan": "api.search",
+    "search": "api.search",
+    "write_alignments": "formats.alignments",
+    "write_profiles": "formats.profiles",
 }
 
 if TYPE_CHECKING:
+    from tamis import annotate as annotate
+    from tamis import markov as markov
+    from tamis import multiple as multiple
+    from tamis import pairwise as pairwise
+    from tamis.api.align import align as align
+    from tamis.api.build import build as build
+    from tamis.api.build import build_all as build_all
+    from tamis.api.genes import find_genes as find_genes
+    from tamis.api.msa import msa as msa
+    from tamis.api.search import Searcher as Searcher
+    from tamis.api.search import scan as scan
+    from tamis.api.search import search as search
     from tamis.core._isa import instruction_set as instruction_set
     from tamis.core.alignment import Alignment as Alignment
     from tamis.core.alignment import TokenAlignment as TokenAlignment
@@ -53,7 +70,19 @@ if TYPE_CHECKING:
     from tamis.core.errors import TamisError as TamisError
     from tamis.core.errors import TamisWarning as TamisWarning
     from tamis.core.sequences import Record as Record
+    from tamis.engine.hits import Domain as Domain
+    from tamis.engine.hits import Hit as Hit
+    from tamis.engine.hits import Hits as Hits
+    from tamis.engine.options import SearchOptions as SearchOptions
+    from tamis.formats.alignments import read_alignment as read_alignment
+    from tamis.formats.alignments import read_alignments as read_alignments
+    from tamis.formats.alignments import write_alignments as write_alignments
+    from tamis.formats.profiles import read_profile as read_profile
+    from tamis.formats.profiles import read_profiles as read_profiles
+    from tamis.formats.profiles import write_profiles as write_profiles
     from tamis.formats.sequences import read_sequences as read_sequences
+    from tamis.markov.chain import MarkovChain as MarkovChain
+    from tamis.markov.hmm import HMM as HMM
     from tamis.plan7.profile import Profile as Profile
 else:
     __all__ = sorted(_HOMES)
