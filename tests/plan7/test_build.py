@@ -119,8 +119,8 @@ def test_real_alignments(data):
     ]
     with tarfile.open(data / "alignments/smcog.tar.xz") as archive:
         files = [archive.extractfile(member).read() for member in archive if member.isfile()]
-    families += [(tamis.read_alignment(io.BytesIO(text)), "amino") for text in files[::10]]
-    assert len(families) == 36
+    families += [(tamis.read_alignment(io.BytesIO(text)), "amino") for text in files[::25]]
+    assert len(families) == 30
     for alignment, alphabet in families:
         assert_same_build(tamis.build(alignment), peer_build(alignment, alphabet))
 

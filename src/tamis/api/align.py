@@ -1,9 +1,8 @@
 """Aligning sequences to a profile."""
 
 from collections.abc import Callable
-from functools import partial
 
-from tamis.api.build import AlignmentSource, read_all
+from tamis.api.alignment_inputs import AlignmentSource, read_all
 from tamis.core.alignment import Alignment
 from tamis.core.errors import FormatError, InputError
 from tamis.core.threads import ordered_map
@@ -12,7 +11,7 @@ from tamis.engine.targets import number_blocks
 from tamis.formats.profiles import read_profile
 from tamis.formats.sequences import Sequences, read_blocks, sequences_name
 from tamis.formats.streams import Source
-from tamis.plan7.aligning import optimal_accuracy_paths, training_paths
+from tamis.plan7.aligning import Aligner, training_paths
 from tamis.plan7.layout import Path, lay_out
 from tamis.plan7.profile import Profile
 
@@ -39,7 +38,7 @@ def align(
     source = sequences_name(sequences)
     unchecked = read_blocks(sequences, model.alphabet, _BLOCK_BYTES, format=format)
     blocks = (targets.block for targets in number_blocks(unchecked, source, LocalMethod.max_length))
-    for found in ordered_map(partial(optimal_accuracy_paths, model), blocks, threads):
+    for found in ordered_map(Aligner(model).paths, blocks, threads):
         paths += found
         if progress:
             progress(len(found))

@@ -7,19 +7,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast
 
+from tamis.api.alignment_inputs import AlignmentSource, is_file, read_all
 from tamis.core.alignment import GAP_LETTERS, Alignment
 from tamis.core.alphabet import Alphabet, get_alphabet, guess_alphabet
 from tamis.core.errors import FormatError, InputError, TamisWarning
 from tamis.core.threads import ordered_map
-from tamis.formats.alignments import read_alignments
 from tamis.formats.streams import Source, source_name
 from tamis.plan7.builder import Build, build_profile
 from tamis.plan7.options import BuildOptions
 from tamis.plan7.profile import Profile
-
-AlignmentSource = Source | Alignment | Mapping[str, Any] | Iterable[Any]
-"""A path, an open file, an `Alignment`, a name-to-row mapping, or an iterable of gapped strings,
-(name, row) pairs or Biopython records."""
 
 _GUESS_LETTERS = 100_000
 
@@ -67,7 +63,7 @@ def build_all(
 ) -> list[Profile]:
     """The profiles of all alignments in a file, or in a list of files and alignments, in order."""
     options = replace(options or BuildOptions(), **changes)
-    is_one = _is_file(alignments) or isinstance(alignments, Alignment | Mapping)
+    is_one = is_file(alignments) or isinstance(alignments, Alignment | Mapping)
     sources = cast(Iterable[AlignmentSource], [alignments] if is_one else alignments)
     families = read_families(
         sources, alphabet=alphabet, format=format, unaligned=unaligned, threads=threads
@@ -102,7 +98,7 @@ def read_families(
     given = None if alphabet is None else get_alphabet(alphabet)
     first = None
     for position, source in enumerate(sources, 1):
-        file = source_name(cast(Source, source)) if _is_file(source) else ""
+        file = source_name(cast(Source, source)) if is_file(source) else ""
         stem = os.path.splitext(os.path.basename(file))[0] if _is_path(source) else ""
         all_have_ids = True
         alignments = [_aligned(source, format, threads)] if unaligned else read_all(source, format)
@@ -141,34 +137,6 @@ def build_families(
         yield result
 
 
-def read_all(source: AlignmentSource, format: str | None = None) -> Iterable[Alignment]:
-    """The alignments of a file, or the one that a Python object holds."""
-    if _is_file(source):
-        return read_alignments(cast(Source, source), format)
-    if isinstance(source, Alignment):
-        return [source]
-    if not isinstance(source, Iterable):
-        raise InputError(f"expected an alignment or its file, got {type(source).__name__}")
-    return [
-        Alignment.from_rows(map(_row, source.items() if isinstance(source, Mapping) else source))
-    ]
-
-
-def _row(item: Any) -> str | tuple[str, str]:
-    if hasattr(item, "seq"):
-        return item.id, str(item.seq)
-    if isinstance(item, tuple):
-        return str(item[0]), _text(item[1])
-    return _text(item)
-
-
-def _text(row: Any) -> str:
-    row = getattr(row, "seq", row)
-    if not isinstance(row, str | bytearray) and not hasattr(row, "__bytes__"):
-        raise InputError(f"expected an aligned row as a string, got {type(row).__name__}")
-    return row if isinstance(row, str) else bytes(row).decode("latin-1")
-
-
 def _aligned(sequences: AlignmentSource, format: str | None, threads: int | None) -> Alignment:
     from tamis.api.msa import msa
     from tamis.formats.sequences import read_sequences
@@ -197,7 +165,3 @@ def _guessed_alphabet(alignment: Alignment) -> Alphabet:
 
 def _is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and source != "-"
-
-
-def _is_file(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) or hasattr(source, "read")

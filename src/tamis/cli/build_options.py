@@ -165,9 +165,9 @@ class GivenFlags(dict[Flag, Any]):
     def matrix_file(self) -> str | None:
         return next((value for flag, value in self.items() if flag.name == "--mxfile"), None)
 
-    def settings(self) -> list[tuple[str, str]]:
-        """Labels and values for the header of a report."""
-        parts = [(flag.header.partition(": "), value) for flag, value in self.items()]
+    def settings(self, *flags: Flag) -> list[tuple[str, str]]:
+        """For those of these flags that were given: labels and values for a report's header."""
+        parts = [(flag.header.partition(": "), self[flag]) for flag in flags if flag in self]
         return [(label, layout.format(value)) for (label, _, layout), value in parts]
 
 

@@ -1,35 +1,43 @@
 """The paths of sequences through a profile, and of the alignment that it was built from."""
 
 import re
+import threading
 from array import array
 
 import numpy as np
 
 from tamis.core.alignment import Alignment
 from tamis.core.errors import InputError
-from tamis.core.sequences import SequenceBlock
+from tamis.core.sequences import Record, SequenceBlock
 from tamis.engine._scoring import Scorer
 from tamis.plan7.coded import CodedAlignment
 from tamis.plan7.layout import MATCHED_STOP, Path
 from tamis.plan7.profile import Profile
 
+_CERTAIN = array("f", [1])
 
-def optimal_accuracy_paths(profile: Profile, block: SequenceBlock) -> list[Path]:
-    """Each sequence's one local domain, by posterior decoding, between its flanks."""
-    paths = []
-    for record, found in zip(block, Scorer(profile).alignments(block), strict=True):
-        letters, labels = record.sequence.lower(), (record.description, record.accession)
-        if found is None:
-            paths.append(Path(record.name, 1, letters, array("f", [1]) * len(letters), *labels))
-            continue
-        first_residue, first_node, columns, posteriors = found
-        start, domain = first_residue - 1, columns.decode()
-        end = start + len(domain) - domain.count("-")
-        if "*" in domain or "~" in domain:
-            domain = _with_matched_stops(domain, posteriors[start:end])
-        aligned = letters[:start] + domain + letters[end:]
-        paths.append(Path(record.name, first_node, aligned, posteriors, *labels))
-    return paths
+
+class Aligner(threading.local):
+    """Any number of threads may share one: each gets its own matrices, and keeps them."""
+
+    def __init__(self, profile: Profile) -> None:
+        self._scorer = Scorer(profile)
+
+    def paths(self, block: SequenceBlock) -> list[Path]:
+        """Each sequence's one local domain, of optimal expected accuracy, between its flanks."""
+        return list(map(_path, block, self._scorer.alignments(block)))
+
+
+def _path(record: Record, found: "tuple[int, int, bytes, array[float]] | None") -> Path:
+    letters = record.sequence.lower()
+    # If nothing can be matched, all is flank.
+    first_residue, first_node, columns, posteriors = found or (1, 1, b"", _CERTAIN * len(letters))
+    start, domain = first_residue - 1, columns.decode()
+    end = start + len(domain) - domain.count("-")
+    if "*" in domain or "~" in domain:
+        domain = _with_matched_stops(domain, posteriors[start:end])
+    aligned = letters[:start] + domain + letters[end:]
+    return Path(record.name, first_node, aligned, posteriors, record.description, record.accession)
 
 
 def _with_matched_stops(domain: str, posteriors: "array[float]") -> str:

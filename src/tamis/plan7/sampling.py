@@ -3,7 +3,6 @@
 import os
 from array import array
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, Literal, get_args
 
 from tamis.core.errors import InputError
@@ -39,16 +38,27 @@ def sample_sequences(
 
     There, `flank_length` is the expected number of background residues around the domains.
     """
-    for name, walk in _walks(profile, count, generator, mode, flank_length):
-        yield Record(name, walk.replace("-", "").upper())
+    if mode not in get_args(Mode):
+        raise InputError(f"unknown mode {mode!r}: choose {', '.join(get_args(Mode))}")
+    if not 0 <= flank_length <= MAX_MEAN_LENGTH:
+        raise InputError(f"the expected length must be from 0 to {MAX_MEAN_LENGTH:,}")
+    walker = _walker(profile, generator, aligned=False)
+    if mode != "core":
+        multihit = not mode.startswith("uni")
+        n_flanks = 3 if multihit else 2
+        entries = None if mode.endswith("glocal") else _entry_weights(profile)
+        walker.set_flanks(n_flanks / (flank_length + n_flanks), multihit, entries)
+    walk = walker.core if mode == "core" else walker.flanked
+    return (Record(name, walk()) for name in _names(profile, count))
 
 
 def sample_alignment(profile: Profile, count: int, generator: Generator) -> "Alignment":
     """Samples of the profile alone, aligned by the paths that emitted them."""
     from tamis.plan7.layout import Path, lay_out  # imports NumPy
 
-    walks = _walks(profile, count, generator, "core", 0)
-    return lay_out([Path(name, 1, walk) for name, walk in walks], len(profile), mask=profile.mask)
+    walker = _walker(profile, generator, aligned=True)
+    paths = [Path(name, 1, walker.core()) for name in _names(profile, count)]
+    return lay_out(paths, profile.n_nodes, mask=profile.mask)
 
 
 def consensus_sequence(profile: Profile, min_lower: float = 0, min_upper: float = 0) -> Record:
@@ -64,35 +74,21 @@ def consensus_sequence(profile: Profile, min_lower: float = 0, min_upper: float 
     return Record(f"{profile.name}-consensus", "".join(letters))
 
 
-def _walks(
-    profile: Profile, count: int, generator: Generator, mode: Mode, flank_length: int
-) -> Iterator[tuple[str, str]]:
-    if mode not in get_args(Mode):
-        raise InputError(f"unknown mode {mode!r}: choose {', '.join(get_args(Mode))}")
+def _walker(profile: Profile, generator: Generator, *, aligned: bool) -> Walker:
+    t = array("f", bytes(profile.transition_bytes))
+    for node, at in enumerate(range(0, len(t), len(TRANSITIONS))):
+        if t[at + MI] and t[at + II] > MAX_MEAN_LENGTH * t[at + IM]:
+            raise InputError(f"profile {profile.name}: insertions after node {node} never end")
+    return Walker(profile, generator, aligned=aligned)
+
+
+def _names(profile: Profile, count: int) -> Iterator[str]:
     if count < 0:
         raise InputError(f"cannot sample {count} sequences")
-    if not 0 <= flank_length <= MAX_MEAN_LENGTH:
-        raise InputError(f"the expected length must be from 0 to {MAX_MEAN_LENGTH:,}")
-    _check_insertions_end(profile)
-    walker = Walker(profile, generator)
-    walk = walker.core
-    if mode != "core":
-        multihit = not mode.startswith("uni")
-        n_flanks = 3 if multihit else 2
-        entries = None if mode.endswith("glocal") else _entry_weights(profile)
-        walk = partial(walker.flanked, entries, n_flanks / (flank_length + n_flanks), multihit)
-    for number in range(1, count + 1):
-        yield f"{profile.name}-sample{number}", walk()
+    return (f"{profile.name}-sample{number}" for number in range(1, count + 1))
 
 
 def _entry_weights(profile: Profile) -> "array[float]":
     """A node's occupancy, times the number of nodes at which a domain from there can end."""
     n_nodes = profile.n_nodes
     return array("f", [used * (n_nodes - k) for k, used in enumerate(derived.occupancy(profile))])
-
-
-def _check_insertions_end(profile: Profile) -> None:
-    t = array("f", bytes(profile.transition_bytes))
-    for node, at in enumerate(range(0, len(t), len(TRANSITIONS))):
-        if t[at + MI] and t[at + II] > MAX_MEAN_LENGTH * t[at + IM]:
-            raise InputError(f"profile {profile.name}: insertions after node {node} never end")

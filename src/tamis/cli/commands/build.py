@@ -4,7 +4,7 @@ import io
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -14,14 +14,21 @@ from tamis.cli.alphabet_options import alphabet_options
 from tamis.cli.options import cpu_option
 from tamis.cli.progress import progress_bar
 from tamis.core.alphabet import Alphabet
+from tamis.core.errors import FormatError
 from tamis.core.text import to_bytes
 from tamis.formats import hmmer3
+from tamis.formats.detection import detect
 from tamis.formats.hmmer_banner import report_banner
-from tamis.formats.streams import open_output
+from tamis.formats.streams import open_input, open_output
 from tamis.plan7.derived import mean_relative_entropy
 
 if TYPE_CHECKING:
     from tamis.plan7.builder import Build
+
+_MODEL_FLAGS = (
+    *(flags.ARCHITECTURE + flags.FRAGMENTS + flags.WEIGHTING + flags.EFFECTIVE_NUMBER),
+    *(flags.PRIORS + flags.CALIBRATION + flags.ONE_ROW + flags.MATRIX + flags.INSERTS),
+)
 
 
 @click.command()
@@ -34,11 +41,7 @@ if TYPE_CHECKING:
 @click.option("--unaligned", is_flag=True, help="The input is sequences: align them first.")
 @click.option("--scores", is_flag=True, help="Summarise the training sequences' bit scores.")
 @alphabet_options
-@flags.build_flags(
-    *(*flags.ARCHITECTURE, *flags.FRAGMENTS, *flags.WEIGHTING, *flags.EFFECTIVE_NUMBER),
-    *(*flags.PRIORS, *flags.CALIBRATION, *flags.ONE_ROW, *flags.MATRIX, *flags.INSERTS),
-    *(*flags.SEED, *flags.WINDOW),
-)
+@flags.build_flags(*_MODEL_FLAGS, *flags.SEED, *flags.WINDOW)
 @cpu_option
 def command(
     profiles_path: str,
@@ -64,6 +67,7 @@ def command(
     options = build_flags.options()
     outputs = [path for path in (profiles_path, summary_path, resave_path) if path]
     _check_outputs(outputs)
+    _refuse_to_replace_sequences(profiles_path)
     settings: list[tuple[str, object]] = [
         *(("input alignment file", path) for path in paths),
         ("output HMM file", profiles_path),
@@ -71,8 +75,9 @@ def command(
         ("output directed to file", summary_path),
         ("processed alignment resaved to", resave_path),
         ("input alignment is asserted as", alphabet and alphabet.name.replace("amino", "protein")),
-        *build_flags.settings(),
+        *build_flags.settings(*_MODEL_FLAGS),
         ("number of worker threads", threads),
+        *build_flags.settings(*flags.SEED, *flags.WINDOW),
     ]
     with ExitStack() as stack:
 
@@ -111,6 +116,16 @@ def _check_outputs(paths: list[str]) -> None:
     files = [os.path.realpath(path) for path in paths if path != os.devnull]
     if len(set(files)) < len(files):
         raise click.UsageError("OUT.hmm, -o and -O must be different files")
+
+
+def _refuse_to_replace_sequences(path: str) -> None:
+    """`tamis build *.sto` must not cost the first alignment."""
+    format = None
+    if os.path.isfile(path) and not path.startswith("/dev/"):
+        with suppress(FormatError, OSError), open_input(path) as stream:
+            format = detect(stream)
+    if format not in (None, "rows"):  # any text of two words a line passes for rows
+        raise FormatError(path, "this holds sequences; the first argument is the profile to write")
 
 
 def _cells(number: int, result: "Build", with_scores: bool) -> Iterator[tuple[str, str]]:
