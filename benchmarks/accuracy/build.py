@@ -76,7 +76,7 @@ def compare_alignments():
     counts = Counter()
     hmms = pyhmmer.plan7.HMMFile(io.BytesIO(gzip.decompress(profiles.read_bytes())))
     for profile, hmm, (_, found) in zip(hits.profiles, hmms, hits.by_query(), strict=True):
-        members = {hit.target: sequences[hit.target] for hit in islice(found, 50)}
+        members = {hit.name: sequences[hit.name] for hit in islice(found, 50)}
         if not members:
             continue
         texts = [pyhmmer.easel.TextSequence(name=n, sequence=s) for n, s in members.items()]
