@@ -73,8 +73,8 @@ def _one_family(count, data):
         profiles = generated.profiles(1, 340)
         return profiles, generated.proteins(count, profiles, 1)
     with tarfile.open(data / "alignments/balifam1000.tar.xz") as archive:
-        [member] = [m for m in archive if "/in/" in f"/{m.name}" and "PF00155" in m.name]
+        [member] = [m for m in archive if "/in/" in f"/{m.name}" and "PF00224" in m.name]
         members = list(tamis.read_sequences(io.BytesIO(archive.extractfile(member).read())))
     alignment = tamis.msa(members[::10])
-    alignment.file_markup = [("ID", "PF00155")]
+    alignment.file_markup = [("ID", "PF00224")]
     return [tamis.build(alignment)], islice(members, count)
