@@ -1,121 +1,192 @@
 """`tamis.msa`: unaligned sequences to a multiple alignment."""
 
-from contextlib import nullcontext
-from numbers import Real
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tamis.api.msa_inputs import LetterRows, TokenRows, read_rows
+from tamis.core.alignment import GAP_TOKEN, Alignment, TokenAlignment
 from tamis.core.alphabet import ILLEGAL, Alphabet, get_alphabet, guess_alphabet
 from tamis.core.errors import InputError
 from tamis.core.sequences import illegal_symbol_cause
 from tamis.core.threads import thread_count
 from tamis.formats import newick
 from tamis.formats.sequences import Sequences
-from tamis.formats.streams import Destination, open_output
 from tamis.multiple import adding, aligner, scoring
 from tamis.multiple._posterior import Comparer
 from tamis.multiple.aligner import Layout
-from tamis.multiple.guide_tree import Codes
+from tamis.multiple.guide_tree import Codes, GuideTree
 from tamis.pairwise.matrices import MAX_TOKENS, SubstitutionMatrix
+
+METHODS = ("progressive", "spanning-tree")
+MAX_LENGTH = 1_000_000
+
+Rows = LetterRows | TokenRows
+
+
+@dataclass(frozen=True, eq=False)
+class MsaDetails:
+    """An alignment and how it was made. Sequences are numbered by row, from 0."""
+
+    alignment: Alignment | TokenAlignment
+    tree: GuideTree | None = None
+    """The order of joining; `None` when sequences were added to an alignment."""
+    scores: NDArray[Any] | None = None
+    """Spanning tree only: the score of each sequence with each other."""
+    edges: list[tuple[int, int]] | None = None
+    """Spanning tree only, in order: a sequence in the alignment, and the one added through it."""
+
+    def newick(self) -> str:
+        if self.tree is None:
+            raise InputError("sequences are added to an alignment without a guide tree")
+        return newick.format_tree(self.tree, self.alignment.names, lengths=self.edges is None)
+
+
+@dataclass(frozen=True)
+class _Scores:
+    """What the caller has said about scoring."""
+
+    alphabet: Alphabet | None
+    matrix: Any
+    gap_open: float | None
+    gap_extend: float | None
+    mode: str
 
 
 def msa(
     sequences: Sequences,
     *,
+    method: str = "progressive",
     fast: bool = False,
     add_to: Any = None,
     alphabet: str | Alphabet | None = None,
-    matrix: str | SubstitutionMatrix | None = None,
+    matrix: Any = None,
     gap_open: float | None = None,
     gap_extend: float | None = None,
-    guide_tree: Destination | None = None,
+    mode: str = "global",
+    details: bool = False,
     threads: int | None = None,
 ) -> Any:
     """Align letters into an `Alignment`, or lists of tokens into a `TokenAlignment`.
 
-    Rows are in input order. `add_to` is an alignment, or its file, whose columns are kept and whose
-    rows come first. `guide_tree` is where to write the tree as Newick. Gap costs are in the units
-    of `matrix`, and need one.
+    Rows are in input order. `method` is `progressive`, which can be `fast`, or `spanning-tree`,
+    whose pairs are aligned in `mode`. `add_to` is an alignment, or its file: its columns are kept,
+    and its rows come first. `matrix` and the gap costs are as in `tamis.pairwise.align`; without
+    them the progressive method uses its own, fitted scores. `details` returns `MsaDetails`.
     """
     threads = thread_count(threads)
-    if add_to is not None and guide_tree is not None:
-        raise InputError("sequences are added to an alignment without a guide tree")
-    _check_gap_costs(matrix, gap_open, gap_extend)
-    rows = read_rows(sequences, add_to)
-    n_old = len(rows.old.columns)
-    if len(rows.names) == n_old:
+    method = str(method).lower().replace("_", "-")
+    _check_method(method, fast, add_to is not None, mode)
+    rows = read_rows(sequences, add_to, keep_digits=matrix is not None)
+    _check_sizes(rows)
+    given = _Scores(get_alphabet(alphabet) if alphabet else None, matrix, gap_open, gap_extend, mode)
+    if method == "spanning-tree":
+        result = _along_spanning_tree(rows, given, threads)
+    else:
+        codes, scores = _encode(rows, given)
+        if n_old := len(rows.old.columns):
+            new, moved = adding.add(codes[:n_old], rows.old, codes[n_old:], Comparer(scores), threads)
+            columns = [moved[columns] for columns in rows.old.columns] + new.columns
+            result = MsaDetails(rows.alignment(Layout(columns, new.n_columns), moved))
+        else:
+            effort = aligner.FAST if fast else aligner.ACCURATE
+            layout, tree = aligner.align(codes, Comparer(scores), effort, threads)
+            result = MsaDetails(rows.alignment(layout), tree)
+    return result if details else result.alignment
+
+
+def _check_method(method: str, fast: bool, is_adding: bool, mode: str) -> None:
+    if method not in METHODS:
+        raise InputError(f"unknown method {method!r}: choose {' or '.join(METHODS)}")
+    if method == "progressive" and mode != "global":
+        raise InputError(f"the mode {mode!r} is for the spanning-tree method")
+    if method == "spanning-tree" and (fast or is_adding):
+        raise InputError("only the progressive method can be fast, or add to an alignment")
+
+
+def _check_sizes(rows: Rows) -> None:
+    if len(rows.names) == len(rows.old.columns):
         raise InputError(f"{rows.source}: no sequences to align")
-    codes, scores = _encode(rows, alphabet, matrix, gap_open, gap_extend)
-    comparer = Comparer(scores)
-    if n_old:
-        new, moved = adding.add(codes[:n_old], rows.old, codes[n_old:], comparer, threads)
-        columns = [moved[columns] for columns in rows.old.columns] + new.columns
-        return rows.alignment(Layout(columns, new.n_columns), moved)
-    with open_output(guide_tree, inputs=[sequences]) if guide_tree else nullcontext() as file:
-        effort = aligner.FAST if fast else aligner.ACCURATE
-        layout, tree = aligner.align(codes, comparer, effort, threads)
-        if file:
-            newick.write(tree, rows.names, file)
-    return rows.alignment(layout, np.empty(0, np.int32))
+    if not any(map(len, rows.symbols)):
+        raise InputError(f"{rows.source}: every sequence is empty")
+    for name, symbols in zip(rows.names, rows.symbols, strict=True):
+        if len(symbols) > MAX_LENGTH:
+            cause = f"{len(symbols):,} long, and at most {MAX_LENGTH:,} can be aligned"
+            raise InputError(f"{rows.source}: record {name}: {cause}")
 
 
-def _check_gap_costs(matrix: object, *costs: float | None) -> None:
-    for cost in costs:
-        if cost is not None and not (isinstance(cost, Real) and 0 <= float(cost) < np.inf):
-            raise InputError(f"a gap cost is a number from 0 up, got {cost!r}")
-        if cost is not None and matrix is None:
-            raise InputError("gap costs are in the units of a matrix: give one too")
+def _along_spanning_tree(rows: Rows, given: _Scores, threads: int) -> MsaDetails:
+    from tamis.multiple.spanning_tree import spanning_tree_alignment  # slow to import
+
+    matrix, gap_open, gap_extend = _matrix_and_costs(rows, given)
+    found = spanning_tree_alignment(
+        rows.translated(_matrix_codes(rows, matrix)),
+        matrix,
+        mode=given.mode,
+        gap_open=gap_open,
+        gap_extend=gap_extend,
+        threads=threads,
+    )
+    columns = [np.flatnonzero(row != GAP_TOKEN).astype(np.int32) for row in found.codes]
+    alignment = rows.alignment(Layout(columns, found.codes.shape[1]))
+    tree = GuideTree.ladder(len(columns)).renumbered(np.array(found.order))
+    return MsaDetails(alignment, tree, found.scores, found.edges)
 
 
-def _encode(
-    rows: LetterRows | TokenRows,
-    alphabet: str | Alphabet | None,
-    matrix: str | SubstitutionMatrix | None,
-    gap_open: float | None,
-    gap_extend: float | None,
-) -> tuple[list[Codes], scoring.Scoring]:
-    """The sequences as codes, and the scoring of those codes."""
-    everything = np.concatenate(rows.symbols)
-    counts = np.bincount(everything, minlength=len(rows.tokens))
-    table = np.zeros(len(counts), np.int32)
-    present = np.flatnonzero(counts)
-    if matrix is not None:
-        matrix = SubstitutionMatrix.named(matrix) if isinstance(matrix, str) else matrix
-        used, table[present] = np.unique(_matrix_codes(rows, present, matrix), return_inverse=True)
-        shares = np.bincount(table[present], counts[present]) / len(everything)
+def _encode(rows: Rows, given: _Scores) -> tuple[list[Codes], scoring.Scoring]:
+    """The sequences as codes for the progressive method, and the scoring of those codes."""
+    shares = rows.counts / rows.counts.sum()
+    if any(choice is not None for choice in (given.matrix, given.gap_open, given.gap_extend)):
+        matrix, *_ = _matrix_and_costs(rows, given)
+        used, codes = np.unique(_matrix_codes(rows, matrix), return_inverse=True)
         scores = scoring.matrix_scoring(
-            matrix.scores[np.ix_(used, used)], shares, gap_open, gap_extend
+            matrix.scores[np.ix_(used, used)],
+            np.bincount(codes, shares),
+            given.gap_open,
+            given.gap_extend,
         )
     elif isinstance(rows, TokenRows):
-        if len(present) > MAX_TOKENS:
-            raise InputError(f"at most {MAX_TOKENS:,} distinct tokens, got {len(present):,}")
-        table[present] = range(len(present))
-        scores = scoring.token_scoring(counts[present] / len(everything))
+        if len(shares) > MAX_TOKENS:
+            raise InputError(f"at most {MAX_TOKENS:,} distinct tokens, got {len(shares):,}")
+        codes, scores = np.arange(len(shares)), scoring.token_scoring(shares)
     else:
-        alphabet = get_alphabet(alphabet) if alphabet else guess_alphabet(everything.tobytes())
-        table[:] = list(alphabet.aligned_table[: len(table)])
-        for symbol in present[table[present] == ILLEGAL]:
-            raise _error_at(rows, symbol, illegal_symbol_cause(chr(symbol), alphabet))
+        alphabet = _alphabet(rows, given)
+        codes = np.frombuffer(alphabet.aligned_table, np.uint8)[rows.present]
+        if len(illegal := rows.present[codes == ILLEGAL]):
+            raise rows.error_at(illegal[0], illegal_symbol_cause(chr(illegal[0]), alphabet))
         scores = scoring.nucleotide_scoring() if alphabet.is_nucleic else scoring.protein_scoring()
-    return [table[symbols] for symbols in rows.symbols], scores
+    return rows.translated(codes), scores
 
 
-def _matrix_codes(
-    rows: LetterRows | TokenRows, symbols: NDArray[np.intp], matrix: SubstitutionMatrix
-) -> list[int]:
-    codes = []
-    for symbol in symbols:
-        try:
-            codes.append(matrix.encode([rows.tokens[symbol]])[0])
-        except InputError:
+def _alphabet(rows: LetterRows, given: _Scores) -> Alphabet:
+    return given.alphabet or guess_alphabet(b"".join(map(bytes, rows.symbols)))
+
+
+def _matrix_and_costs(rows: Rows, given: _Scores) -> tuple[SubstitutionMatrix, float, float]:
+    """The given matrix and gap costs, checked, with the usual ones for those that are missing."""
+    from tamis.pairwise.inputs import scoring_for  # slow to import
+
+    matrix, gap_open, gap_extend = given.matrix, 11.0, 1.0
+    if isinstance(rows, TokenRows):
+        tokens: Any = [rows.tokens[symbol] for symbol in rows.present]
+        if matrix is None:
+            matrix, gap_open = (2, -1), 2
+    else:
+        tokens = "".join(map(chr, rows.present))
+        if matrix is None:
+            matrix = "NUC.4.4" if _alphabet(rows, given).is_nucleic else "BLOSUM62"
+    gap_open = gap_open if given.gap_open is None else given.gap_open
+    gap_extend = gap_extend if given.gap_extend is None else given.gap_extend
+    checked = scoring_for(matrix, given.mode, gap_open, gap_extend, [tokens])
+    return checked.matrix, gap_open, gap_extend
+
+
+def _matrix_codes(rows: Rows, matrix: SubstitutionMatrix) -> Codes:
+    """The matrix's code for each symbol that is present."""
+    for symbol in rows.present:
+        if rows.tokens[symbol] not in matrix:
             cause = f"{rows.tokens[symbol]!r} is not in the matrix {matrix.name}".rstrip()
-            raise _error_at(rows, symbol, cause) from None
-    return codes
-
-
-def _error_at(rows: LetterRows | TokenRows, symbol: int, cause: str) -> InputError:
-    name = next(name for name, own in zip(rows.names, rows.symbols, strict=True) if symbol in own)
-    return InputError(f"record {name}: {cause}")
+            raise rows.error_at(symbol, cause)
+    return matrix.encode([rows.tokens[symbol] for symbol in rows.present])

@@ -1,7 +1,9 @@
 """What is to be aligned, letters or tokens, as arrays of symbols; and the way back to rows."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from tamis.formats.sequences import is_file, read_sequences, sequences_name
 from tamis.multiple.aligner import Layout
 
 _GAPS = np.frombuffer(GAP_LETTERS, np.uint8)
+_NO_COLUMNS = np.empty(0, np.int32)
 
 
 class Rows:
@@ -23,10 +26,36 @@ class Rows:
     `symbols` has each one's residues as indices into `tokens`, and `old` the existing layout.
     """
 
+    source = "sequences"
     tokens: Sequence[Hashable]
     names: list[str]
     symbols: list[NDArray[Any]]
     old = Layout([], 0)
+
+    @cached_property
+    def _all_counts(self) -> NDArray[np.intp]:
+        return np.bincount(np.concatenate(self.symbols))
+
+    @property
+    def present(self) -> NDArray[np.intp]:
+        """The symbols that occur."""
+        return np.flatnonzero(self._all_counts)
+
+    @property
+    def counts(self) -> NDArray[np.intp]:
+        return self._all_counts[self.present]
+
+    def translated(self, codes: NDArray[Any]) -> list[NDArray[np.int32]]:
+        """The sequences, with these codes for the symbols that are present."""
+        table = np.zeros(len(self.tokens), np.int32)
+        table[self.present] = codes
+        return [table.take(symbols) for symbols in self.symbols]
+
+    def error_at(self, symbol: int, cause: str) -> InputError:
+        """An error that blames the first sequence with this symbol."""
+        row = next(row for row, symbols in enumerate(self.symbols) if symbol in symbols)
+        source = self.source if row >= len(self.old.columns) else "the alignment to add to"
+        return InputError(f"{source}: record {self.names[row]}: {cause}")
 
     def _start_with(self, grid: NDArray[Any], is_residue: NDArray[np.bool_]) -> None:
         if not is_residue.any():
@@ -59,7 +88,7 @@ class LetterRows(Rows):
             self._start_with(self._existing.letters, ~np.isin(self._existing.letters, _GAPS))
             self.names[:0] = self._existing.names
 
-    def alignment(self, layout: Layout, moved: NDArray[np.int32]) -> Alignment:
+    def alignment(self, layout: Layout, moved: NDArray[np.int32] = _NO_COLUMNS) -> Alignment:
         """`moved` tells where each existing column has gone."""
         old, n_old = self._existing, len(self._existing)
         letters = self._grid(layout, ord("-"), np.uint8)
@@ -91,8 +120,6 @@ class LetterRows(Rows):
 
 
 class TokenRows(Rows):
-    source = "sequences"
-
     def __init__(self, sequences: Iterable[Any], existing: Any) -> None:
         if existing is not None and not isinstance(existing, TokenAlignment):
             raise InputError("lists of tokens can only be added to a TokenAlignment")
@@ -114,21 +141,30 @@ class TokenRows(Rows):
             self._start_with(existing.codes, existing.codes != GAP_TOKEN)
             self.names[:0] = existing.names
 
-    def alignment(self, layout: Layout, moved: NDArray[np.int32]) -> TokenAlignment:
+    def alignment(self, layout: Layout, moved: NDArray[np.int32] = _NO_COLUMNS) -> TokenAlignment:
         codes = self._grid(layout, GAP_TOKEN, np.int32)
         return TokenAlignment(self.names, codes, tuple(self.tokens))
 
 
-def read_rows(sequences: Any, existing: Any) -> LetterRows | TokenRows:
-    """Sequences are of tokens if any is a list, a tuple or an array."""
+def read_rows(sequences: Any, existing: Any, *, keep_digits: bool) -> LetterRows | TokenRows:
+    """Sequences are of tokens if any is a list, a tuple or an array.
+
+    Digits in letters are position numbers, and dropped. With `keep_digits` they may be meant as
+    symbols, so strings that have them are read as tokens.
+    """
     is_one = isinstance(sequences, str | bytes | Record) or hasattr(sequences, "seq")
     if is_one or is_file(sequences) or not isinstance(sequences, Iterable):
         return LetterRows(sequences, existing)
     if isinstance(sequences, Mapping):
         sequences = [(str(name), value) for name, value in sequences.items()]
     listed = list(sequences)
-    are_letters = all(_is_text(item[1] if _is_pair(item) else item) for item in listed)
-    return LetterRows(listed, existing) if are_letters else TokenRows(listed, existing)
+    texts = [item[1] if _is_pair(item) else item for item in listed]
+    if not all(map(_is_text, texts)):
+        return TokenRows(listed, existing)
+    if keep_digits and any(isinstance(text, str) and re.search(r"\d", text) for text in texts):
+        split = [(item[0], list(item[1])) if _is_pair(item) else list(item) for item in listed]
+        return TokenRows(split, existing)
+    return LetterRows(listed, existing)
 
 
 def _is_text(item: object) -> bool:

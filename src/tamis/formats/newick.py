@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import BinaryIO
 
-from tamis.core.text import to_bytes
 from tamis.multiple.guide_tree import GuideTree
 
 
-def write(tree: GuideTree, names: Sequence[str], file: BinaryIO) -> None:
-    """Write one line. A join lies half its sides' distance above the leaves."""
+def format_tree(tree: GuideTree, names: Sequence[str], *, lengths: bool = True) -> str:
+    """One line. A join lies half its sides' distance above the leaves."""
     n_leaves, children = tree.n_leaves, tree.children.tolist()
     levels = [0.0] * n_leaves + (tree.heights / 2).tolist()
+
+    def branch(parent: int, child: int) -> str:
+        return f":{levels[parent] - levels[child]:.5f}" if lengths else ""
+
     parts = []
     pending: list[int | str] = [";\n", len(levels) - 1]
     while pending:
@@ -22,9 +24,8 @@ def write(tree: GuideTree, names: Sequence[str], file: BinaryIO) -> None:
             parts.append(_label(names[item]))
         else:
             left, right = children[item - n_leaves]
-            left_length, right_length = levels[item] - levels[left], levels[item] - levels[right]
-            pending += f":{right_length:.5f})", right, f":{left_length:.5f},", left, "("
-    file.write(to_bytes("".join(parts)))
+            pending += branch(item, right) + ")", right, branch(item, left) + ",", left, "("
+    return "".join(parts)
 
 
 def _label(name: str) -> str:

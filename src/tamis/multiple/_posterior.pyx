@@ -264,7 +264,7 @@ cdef class Comparer:
 
 
 cdef void measure(ColumnProfile profile, const float* traits, Features* features) noexcept nogil:
-    """Work out each column's features, in the order of `scoring.FEATURES`."""
+    """Work out each column's features, in the order of `scoring.WEIGHTS`."""
     cdef Py_ssize_t at, item, n = profile.n_columns
     cdef const Column* column
     cdef Features* out

@@ -163,7 +163,10 @@ cdef class Sparse:
         return 0
 
     def best_path(self):
-        """The path whose pairs of a row and a column have the greatest sum of values."""
+        """The path whose pairs of a row and a column have the greatest sum of values.
+
+        Rows and columns left over between two pairs share joint columns; those at the ends don't.
+        """
         cdef int32_t[:, ::1] path = np.empty((self.n_rows + self.n_columns, 2), np.int32)
         cdef Buffer memory = Buffer(NULL, 0, 0)
         cdef Py_ssize_t first
@@ -211,6 +214,11 @@ cdef Py_ssize_t trace_chain(Sparse values, Buffer* memory, int32_t* path) except
         while pair_row >= 0 and values.starts[pair_row] > at:
             pair_row -= 1
         pair_column = values.entries[at].index if at >= 0 else -1
+        if at >= 0 and step < values.n_rows + values.n_columns:
+            while column > pair_column and row > pair_row:
+                step -= 1
+                path[2 * step], path[2 * step + 1] = row, column
+                row, column = row - 1, column - 1
         while column > pair_column:
             step -= 1
             path[2 * step], path[2 * step + 1] = -1, column

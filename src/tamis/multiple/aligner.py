@@ -17,14 +17,22 @@ class Effort(NamedTuple):
 
     n_seeds: int
     """Of a guide tree that does not compare all pairs."""
-    n_witnesses: int
-    """The most groups that are joined by consistency."""
+    most_witnesses: int
     witness_cells: float
-    """Fewer are if comparing them would take more cells than this."""
+    """Comparing witnesses may take this many cells of dynamic programming …"""
+    pairs_per_sequence: float
+    """… or this many comparisons for each sequence, if that is more."""
+
+    def n_witnesses(self, sequences: Sequence[Codes]) -> int:
+        """How many groups are joined by consistency; 1 for none."""
+        mean_length = sum(map(len, sequences)) / len(sequences)
+        n_pairs = max(self.witness_cells / mean_length**2, self.pairs_per_sequence * len(sequences))
+        n = min(int((2 * n_pairs) ** 0.5), self.most_witnesses, len(sequences))
+        return n if n > 2 else 1
 
 
-ACCURATE = Effort(n_seeds=600, n_witnesses=24, witness_cells=5e8)
-FAST = Effort(n_seeds=128, n_witnesses=1, witness_cells=0)
+ACCURATE = Effort(n_seeds=1000, most_witnesses=64, witness_cells=8e7, pairs_per_sequence=1.5)
+FAST = Effort(n_seeds=200, most_witnesses=16, witness_cells=0, pairs_per_sequence=0.1)
 
 
 class Layout(NamedTuple):
@@ -68,10 +76,7 @@ def _align_distinct(
     sequences: Sequence[Codes], comparer: Comparer, effort: Effort, threads: int | None
 ) -> tuple[Layout, GuideTree]:
     tree = guide_tree(sequences, effort.n_seeds, threads)
-    mean_length = sum(map(len, sequences)) / len(sequences)
-    affordable = int((2 * effort.witness_cells) ** 0.5 / mean_length)
-    n_witnesses = min(effort.n_witnesses, affordable, len(sequences))
-    n_plain = len(sequences) - (n_witnesses if n_witnesses > 2 else 1)
+    n_plain = len(sequences) - effort.n_witnesses(sequences)
     joins = Joins(sequences, comparer.n_symbols)
     groups = joins.follow(tree.children[:n_plain], comparer.path, threads)
     if len(groups) == 1:

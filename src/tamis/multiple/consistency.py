@@ -15,7 +15,7 @@ from tamis.multiple._sparse import Sparse
 from tamis.multiple.guide_tree import Distances, GuideTree
 from tamis.multiple.progressive import Group, Joins, first_weight, joined, same_rows
 
-DIRECT = 0.3
+DIRECT = 0.1
 SELF = 1.0
 WPOW = 0.5
 

@@ -65,6 +65,11 @@ class GuideTree:
         heights.append(np.array(tops[len(roots) :]))
         return GuideTree(np.concatenate(children), np.concatenate(heights))._by_height()
 
+    def renumbered(self, leaves: Numbers) -> "GuideTree":
+        """The same tree with leaf k called `leaves[k]`."""
+        nodes = np.concatenate([leaves, np.arange(self.n_leaves, 2 * self.n_leaves - 1)])
+        return GuideTree(nodes[self.children], self.heights)
+
     def with_top(self, nodes: Sequence[int], top: "GuideTree") -> "GuideTree":
         """Replace the joins above these nodes, which are the leaves of `top`."""
         n_kept = self.n_leaves - top.n_leaves
@@ -144,7 +149,7 @@ def guide_tree(sequences: Sequence[Codes], n_seeds: int, threads: int | None) ->
     """Compares all pairs of up to 2 × `n_seeds` sequences, and more only with seeds."""
     sketch = Sketch(sequences, threads)
     numbers = sketch.longest_first(np.arange(len(sequences)))
-    return GuideTree.ladder(1).grafted([_tree_of(sketch, numbers, n_seeds)], [numbers])
+    return _tree_of(sketch, numbers, n_seeds).renumbered(numbers)
 
 
 def _tree_of(sketch: Sketch, numbers: Numbers, n_seeds: int) -> GuideTree:

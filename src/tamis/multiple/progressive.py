@@ -15,7 +15,7 @@ Path = NDArray[np.int32]
 """A row for each joint column: the column of each group that goes there, or -1."""
 
 _CELLS_PER_TASK = 4_000_000
-WEIGHT_POWER = 0.8
+WEIGHT_POWER = 0.9
 
 
 class Group(NamedTuple):

@@ -46,9 +46,27 @@ class Scoring:
     ends: Ends
 
 
-WEIGHTS = np.zeros((13, 5))
-WEIGHTS[:4] = [[1, 0, 3.0, 0.4, 0], [0.2, -0.05, 0, 0, 0], [-0.3, 0, 0, 0, 0], [0, -0.7, 0, 0, 0]]
-ENDS = Ends(14, 6, 2, 0.08)
+WEIGHTS = np.array(
+    [
+        [+1.202, +0.050, +3.565, +0.414, -0.671],  # constant
+        [+0.569, +0.080, +0.300, +0.060, +0.214],  # depth: from 0 for one sequence towards 1 for many
+        [-0.412, -0.579, +0.185, -0.024, -0.032],  # share of gaps, among the sequences that span it
+        [-0.083, -1.017, +0.076, -0.009, -0.022],  # the same, stressing nearly empty columns
+        [-0.032, -0.100, +0.105, -0.008, +0.017],  # share of sequences that end before or start after it
+        [+0.012, -0.030, +0.085, -0.004, -0.008],  # conservation
+        [-0.092, +0.054, +0.189, +0.030, -0.217],  # hydropathy
+        [+0.017, -0.033, -0.232, -0.032, +0.168],  # liking for loops
+        [+0.014, +0.024, -0.058, +0.005, -0.005],  # share of sequences whose gap ends here
+        [-0.037, +0.014, +0.126, -0.007, +0.000],  # conservation nearby
+        [+0.129, +0.112, +0.368, +0.051, -0.277],  # hydropathy nearby
+        [-0.018, -0.023, -0.113, -0.039, +0.087],  # liking for loops nearby
+        [+0.039, -0.040, -0.026, +0.006, -0.021],  # gap ends nearby
+    ]
+)
+"""A row for each feature of a column, and a column for each term."""
+ENDS = Ends(jump=22.64, local_end=9.14, open=2.93, extend=0.0193)
+PROTEIN_UNIT, IDENTITY_BONUS = 0.291, -0.036
+"""Bits for each unit of PFASUM43, and what is added to its diagonal."""
 # Kyte and Doolittle (1982), in the order ACDEFGHIKLMNPQRSTVWY.
 _HYDROPATHY = (
     *(1.8, 2.5, -3.5, -3.5, 2.8, -0.4, -3.2, 4.5, -3.9, 3.8),
@@ -59,8 +77,8 @@ _IDENTITY_BITS = 2.7
 """What a symbol gains against itself over a random partner, once a given matrix is in bits."""
 
 
-def protein_odds(name: str, bits_per_unit: float, identity_bonus: float) -> Table:
-    matrix = SubstitutionMatrix.named(name)
+def protein_odds(bits_per_unit: float, identity_bonus: float) -> Table:
+    matrix = SubstitutionMatrix.named("PFASUM43")
     codes = matrix.encode(AMINO.symbols[: AMINO.size])
     bits = matrix.scores[np.ix_(codes, codes)] * bits_per_unit + identity_bonus * np.eye(AMINO.size)
     odds = _normalised(np.exp2(bits), np.array(AMINO.background))
@@ -73,7 +91,7 @@ def protein_scoring() -> Scoring:
     loops = [_LOOP_LIKING.get(letter, 0) for letter in AMINO.symbols[: AMINO.size]]
     traits = np.column_stack([np.divide(_HYDROPATHY, 3), loops])
     traits = _mixtures(AMINO) @ (traits - AMINO.background @ traits)
-    return Scoring(protein_odds("VTML160", 1 / 3, 0), traits, WEIGHTS, ENDS)
+    return Scoring(protein_odds(PROTEIN_UNIT, IDENTITY_BONUS), traits, WEIGHTS, ENDS)
 
 
 @cache
