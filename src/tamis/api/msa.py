@@ -166,17 +166,16 @@ def _alphabet(rows: LetterRows, given: _Scores) -> Alphabet:
 
 def _matrix_and_costs(rows: Rows, given: _Scores) -> tuple[SubstitutionMatrix, float, float]:
     """The given matrix and gap costs, checked, with the usual ones for those that are missing."""
-    from tamis.pairwise.inputs import scoring_for  # slow to import
+    from tamis.api import pair  # slow to import
+    from tamis.pairwise.inputs import scoring_for
 
-    matrix, gap_open, gap_extend = given.matrix, 11.0, 1.0
-    if isinstance(rows, TokenRows):
-        tokens: Any = [rows.tokens[symbol] for symbol in rows.present]
-        if matrix is None:
-            matrix, gap_open = (2, -1), 2
-    else:
-        tokens = "".join(map(chr, rows.present))
-        if matrix is None:
-            matrix = "NUC.4.4" if _alphabet(rows, given).is_nucleic else "BLOSUM62"
+    tokens: Any = [rows.tokens[symbol] for symbol in rows.present]
+    usual: tuple[Any, float, float] = pair.TOKEN_DEFAULTS
+    if isinstance(rows, LetterRows):
+        tokens, is_nucleic = "".join(tokens), _alphabet(rows, given).is_nucleic
+        usual = pair.NUCLEOTIDE_DEFAULTS if is_nucleic else pair.PROTEIN_DEFAULTS
+    matrix, gap_open, gap_extend = usual
+    matrix = matrix if given.matrix is None else given.matrix
     gap_open = gap_open if given.gap_open is None else given.gap_open
     gap_extend = gap_extend if given.gap_extend is None else given.gap_extend
     checked = scoring_for(matrix, given.mode, gap_open, gap_extend, [tokens])

@@ -1,4 +1,3 @@
-# cython: cpow=True
 # kernels: lcs
 """The inner loops of guide trees: common subsequences, and average linkage."""
 
@@ -78,10 +77,9 @@ def common_lengths(
     return result.base
 
 
-def average_linkage(float[:, ::1] distances, double size_power):
+def average_linkage(float[:, ::1] distances):
     """Join the nearest clusters until one is left, by chains of nearest neighbours.
 
-    A new cluster's distances are the mean of its parts', weighted by their sizes to a power.
     Returns each join's two nodes and its distance. `distances` must be symmetric, and is spoilt.
     """
     cdef Py_ssize_t n = distances.shape[0], join, at, a, b, n_chained = 0, n_active = n
@@ -109,7 +107,7 @@ def average_linkage(float[:, ::1] distances, double size_power):
             n_chained -= 2
             children[join, 0], children[join, 1] = min(nodes[a], nodes[b]), max(nodes[a], nodes[b])
             heights[join] = least
-            weight = 1 / (1 + (sizes[b] / sizes[a]) ** size_power)
+            weight = sizes[a] / (sizes[a] + sizes[b])
             at = 0
             while active[at] != b:
                 at += 1

@@ -15,9 +15,8 @@ from tamis.multiple._sparse import Sparse
 from tamis.multiple.guide_tree import Distances, GuideTree
 from tamis.multiple.progressive import Group, Joins, first_weight, joined, same_rows
 
-DIRECT = 0.1
-SELF = 1.0
-WPOW = 0.5
+_OWN_SHARE = 0.1
+"""The weight of two groups' own posteriors, beside what the witnesses say."""
 
 
 def join_consistently(
@@ -32,7 +31,7 @@ def join_consistently(
         (first, first_votes), (second, second_votes) = nodes.pop(left), nodes.pop(right)
         agreed = first_votes.times(second_votes.transposed(), 1e-3)
         direct = comparer.posteriors(first.profile, second.profile)
-        path = direct.mixed(agreed, DIRECT, same_rows(direct)).best_path()
+        path = direct.mixed(agreed, _OWN_SHARE, same_rows(direct)).best_path()
         profile = joined(first.profile, second.profile, path)
         nodes[node] = (
             joins.record(first.history, second.history, path, profile),
@@ -58,10 +57,10 @@ def _compare_all(
     )
     for (a, b), posteriors in zip(pairs, results, strict=True):
         table[a, b], table[b, a] = posteriors, posteriors.transposed()
-        shorter = min(profiles[a].length, profiles[b].length)
         shorter = min(profiles[a].n_columns, profiles[b].n_columns)
         distances[a, b] = distances[b, a] = 1 - posteriors.sum_of_squares() / shorter
-    weights = np.array([profile.size for profile in profiles]) ** WPOW
+    weights = np.array([profile.size for profile in profiles]) ** 0.5
+    # A vote is the product of two posteriors, so each takes the root of its witness's weight.
     roots = np.sqrt(weights / weights.sum()).tolist()
     votes = [Sparse.side_by_side([table.pop((a, b)) for b in range(n)], roots) for a in range(n)]
     return votes, distances

@@ -14,8 +14,6 @@ Numbers = NDArray[np.int64]
 Distances = NDArray[np.float32]
 
 _BLOCK = 64
-SIZE_POWER = 1.0
-KIND = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class GuideTree:
     @classmethod
     def from_distances(cls, distances: Distances) -> "GuideTree":
         """The average-linkage tree of a symmetric matrix."""
-        return cls(*average_linkage(np.array(distances, np.float32), SIZE_POWER))._by_height()
+        return cls(*average_linkage(np.array(distances, np.float32)))._by_height()
 
     @classmethod
     def ladder(cls, n_leaves: int, height: float = 0) -> "GuideTree":
@@ -108,16 +106,6 @@ class Sketch:
         shorter = np.minimum(m, n)
         longer = np.minimum(np.maximum(m, n), shorter / p)
         by_chance = (2 * np.sqrt(p * shorter * longer) - p * (shorter + longer)) / (1 - p)
-        if KIND == 1:
-            return np.sqrt(m + n - 2 * common) / np.maximum(common, 1)
-        if KIND == 2:
-            return (m + n - 2 * common) / np.maximum(common, 1)
-        if KIND == 3:
-            return 1 - (common - by_chance) / (shorter - by_chance + 5)
-        if KIND == 4:
-            return 1 - (common - 0.93 * by_chance) / (shorter - 0.93 * by_chance)
-        if KIND == 5:
-            return 1 - (common - 0.93 * by_chance) / (np.sqrt(m * n) - 0.93 * by_chance)
         distances: Distances = 1 - (common - by_chance) / (np.sqrt(m * n) - by_chance)
         return distances
 
@@ -140,7 +128,7 @@ class Sketch:
             distances = self.distances(numbers[start : start + _BLOCK], seeds)
             return distances.argmin(axis=1), distances.min(axis=1)
 
-        starts = range(0, len(numbers), _BLOCK)
+        starts = range(0, max(len(numbers), 1), _BLOCK)
         indices, distances = zip(*ordered_map(block, starts, self._threads), strict=True)
         return np.concatenate(indices), np.concatenate(distances)
 

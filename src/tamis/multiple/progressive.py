@@ -15,7 +15,7 @@ Path = NDArray[np.int32]
 """A row for each joint column: the column of each group that goes there, or -1."""
 
 _CELLS_PER_TASK = 4_000_000
-WEIGHT_POWER = 0.9
+_SIZE_POWER = 0.9
 
 
 class Group(NamedTuple):
@@ -87,9 +87,8 @@ class Joins:
 
 
 def first_weight(first: ColumnProfile, second: ColumnProfile) -> float:
-    """The first group's share of the weight. Small groups get more than their size: they are
-    the outliers of the tree."""
-    return float(1 / (1 + (second.size / first.size) ** WEIGHT_POWER))
+    """The first group's share of the weight, a little nearer to even than their sizes are."""
+    return float(1 / (1 + (second.size / first.size) ** _SIZE_POWER))
 
 
 def joined(first: ColumnProfile, second: ColumnProfile, path: Path) -> ColumnProfile:

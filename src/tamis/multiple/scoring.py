@@ -1,7 +1,14 @@
 """The scores by which profiles are compared, for proteins, nucleotides and any tokens.
 
 Each column of a profile has five terms, and each term is a weighted sum of the column's features.
-The weights were fitted by benchmarks/accuracy/fit_msa.py. Scores and costs are in bits.
+
+    sharpness   a factor on the log odds of its matches
+    bias        added to those log odds
+    open        half the cost of opening a gap opposite it
+    extend      the cost of each of its residues opposite a gap
+    site        the reward for an insertion beside it
+
+Scores and costs are in bits. Those for proteins were fitted by benchmarks/accuracy/fit_msa.py.
 """
 
 from dataclasses import dataclass
@@ -16,10 +23,6 @@ from tamis.core.errors import InputError
 from tamis.pairwise.matrices import SubstitutionMatrix
 
 Table = NDArray[np.floating]
-
-SHARPNESS, BIAS, OPEN, EXTEND, SITE = range(5)
-"""The factor on a match's log odds; what is added to them; half the cost of opening a gap across
-the column; the cost of each of its residues in a gap; and the reward for an insertion beside it."""
 
 
 class Ends(NamedTuple):
@@ -48,24 +51,24 @@ class Scoring:
 
 WEIGHTS = np.array(
     [
-        [+1.202, +0.050, +3.565, +0.414, -0.671],  # constant
-        [+0.569, +0.080, +0.300, +0.060, +0.214],  # depth: from 0 for one sequence towards 1 for many
-        [-0.412, -0.579, +0.185, -0.024, -0.032],  # share of gaps, among the sequences that span it
-        [-0.083, -1.017, +0.076, -0.009, -0.022],  # the same, stressing nearly empty columns
-        [-0.032, -0.100, +0.105, -0.008, +0.017],  # share of sequences that end before or start after it
-        [+0.012, -0.030, +0.085, -0.004, -0.008],  # conservation
-        [-0.092, +0.054, +0.189, +0.030, -0.217],  # hydropathy
-        [+0.017, -0.033, -0.232, -0.032, +0.168],  # liking for loops
-        [+0.014, +0.024, -0.058, +0.005, -0.005],  # share of sequences whose gap ends here
-        [-0.037, +0.014, +0.126, -0.007, +0.000],  # conservation nearby
-        [+0.129, +0.112, +0.368, +0.051, -0.277],  # hydropathy nearby
-        [-0.018, -0.023, -0.113, -0.039, +0.087],  # liking for loops nearby
-        [+0.039, -0.040, -0.026, +0.006, -0.021],  # gap ends nearby
+        [+1.139, +0.053, +3.374, +0.459, -0.694],  # constant
+        [+0.448, +0.224, +0.066, +0.221, +0.119],  # depth: from 0 for one sequence towards 1 for many
+        [-0.557, -1.046, +0.246, -0.056, +0.096],  # share of gaps, among the sequences that span it
+        [-0.385, -1.125, +0.185, -0.044, +0.073],  # the same, stressing nearly empty columns
+        [-0.381, -0.779, +0.356, -0.033, +0.545],  # share of sequences that end before or start after it
+        [+1.015, -0.452, -0.554, +0.022, -0.906],  # conservation
+        [-0.155, +0.065, +0.331, +0.022, +0.064],  # hydropathy
+        [-0.012, -0.143, -0.341, -0.026, +0.444],  # liking for loops
+        [+0.560, +0.503, -1.375, +0.175, +1.125],  # share of sequences whose gap ends here
+        [-0.513, +0.330, -0.138, -0.071, -2.226],  # conservation nearby
+        [+0.264, +0.219, -0.133, +0.141, -1.044],  # hydropathy nearby
+        [+0.084, +0.012, +0.182, -0.048, +0.031],  # liking for loops nearby
+        [+0.247, -1.020, +0.265, +0.422, -0.075],  # gap ends nearby
     ]
 )
 """A row for each feature of a column, and a column for each term."""
-ENDS = Ends(jump=22.64, local_end=9.14, open=2.93, extend=0.0193)
-PROTEIN_UNIT, IDENTITY_BONUS = 0.291, -0.036
+ENDS = Ends(jump=21.69, local_end=12.28, open=5.99, extend=0.0230)
+PROTEIN_UNIT, IDENTITY_BONUS = 0.313, -0.119
 """Bits for each unit of PFASUM43, and what is added to its diagonal."""
 # Kyte and Doolittle (1982), in the order ACDEFGHIKLMNPQRSTVWY.
 _HYDROPATHY = (
@@ -73,6 +76,7 @@ _HYDROPATHY = (
     *(1.9, -3.5, -1.6, -3.5, -4.5, -0.8, -0.7, 4.2, -0.9, -1.3),
 )
 _LOOP_LIKING = {"G": 3, "P": 3, "D": 2, "N": 2, "S": 1.4}
+_OPEN_BITS, _TOKEN_OPEN_BITS, _EXTEND_BITS = 7.5, 5.0, 0.55
 _IDENTITY_BITS = 2.7
 """What a symbol gains against itself over a random partner, once a given matrix is in bits."""
 
@@ -100,38 +104,47 @@ def nucleotide_scoring() -> Scoring:
     odds = np.full((4, 4), transversion)
     odds[range(4), range(4)], odds[range(4), (2, 3, 0, 1)] = same, transition
     mixtures = _mixtures(DNA)
-    return _without_traits(mixtures @ odds @ mixtures.T)
+    return _plain_scoring(mixtures @ odds @ mixtures.T, _OPEN_BITS, _EXTEND_BITS)
 
 
 def token_scoring(shares: Table) -> Scoring:
     """A token is kept or else drawn anew, so rare tokens that match count for more."""
-    kept = 0.6
+    kept = 0.75
     odds = np.full((len(shares),) * 2, 1 - kept, np.float32)
-    np.fill_diagonal(odds, 1 - kept + kept / np.maximum(shares, 0.02))
-    return _without_traits(odds)
+    np.fill_diagonal(odds, 1 - kept + kept / np.clip(shares, 0.04, 0.25))
+    return _plain_scoring(odds, _TOKEN_OPEN_BITS, _EXTEND_BITS)
 
 
 def matrix_scoring(
     scores: NDArray[np.number], shares: Table, gap_open: float | None, gap_extend: float | None
 ) -> Scoring:
     """From scores in any unit, the symbols' frequencies, and gap costs in the scores' unit."""
-    bits = np.add(scores, scores.T, dtype=np.float32) / 2
-    mean = float(shares @ bits @ shares)
-    gain = float(shares @ bits.diagonal()) - mean
-    if gain < -1e-4 * abs(mean):
-        raise InputError("the matrix scores equal symbols below others; is it one of distances?")
-    unit = _IDENTITY_BITS / gain if gain > 1e-4 * abs(mean) else 1
-    odds = _normalised(np.exp2(np.clip((bits - mean) * unit, -20, 10)), shares)
-    scoring = _without_traits(odds)
-    extend = WEIGHTS[0, EXTEND] if gap_extend is None else min(gap_extend * unit, 8)
-    half = WEIGHTS[0, OPEN] if gap_open is None else np.clip((gap_open * unit - extend) / 2, 0, 8)
-    scoring.weights[0, [OPEN, EXTEND]] = half, extend
-    jump = ENDS.jump + max(2 * (half - WEIGHTS[0, OPEN]) + extend - WEIGHTS[0, EXTEND], 0)
-    return Scoring(odds, scoring.traits, scoring.weights, ENDS._replace(jump=jump))
+    bits = np.add(scores, scores.T, dtype=np.float32)
+    bits -= float(shares @ bits @ shares)
+    gain, spread = float(shares @ bits.diagonal()), float(np.ptp(bits))
+    if not np.isfinite(spread) or gain < -1e-4 * spread:
+        raise InputError("the matrix must score equal symbols above others; is it of distances?")
+    scale = _IDENTITY_BITS / max(gain, spread / 8) if spread else 0.5
+    bits *= scale
+    odds = _normalised(np.exp2(bits, out=bits), shares)
+    # The scores were doubled above.
+    extend = _EXTEND_BITS if gap_extend is None else 2 * scale * gap_extend
+    opening = _OPEN_BITS if gap_open is None else 2 * scale * gap_open
+    return _plain_scoring(odds, min(opening, 24), min(extend, 8))
 
 
-def _without_traits(odds: Table) -> Scoring:
-    return Scoring(odds, np.zeros((len(odds), 2)), WEIGHTS.copy(), ENDS)
+def _plain_scoring(odds: Table, open_bits: float, extend_bits: float) -> Scoring:
+    """For symbols with no chemistry: only a column's depth and gaps count."""
+    half_open = max(open_bits - extend_bits, 0) / 2
+    weights = np.zeros_like(WEIGHTS)
+    weights[:4] = [
+        [1.2, 0.05, half_open, extend_bits, 0],
+        [0.5, 0.1, 0.2, 0.1, 0],
+        [-0.4, -0.6, 0, 0, 0],
+        [-0.1, -1.0, 0, 0, 0],
+    ]
+    ends = Ends(jump=open_bits + 13, local_end=10, open=0.75 * open_bits, extend=0.03)
+    return Scoring(odds, np.zeros((len(odds), 2)), weights, ends)
 
 
 def _normalised(odds: Table, shares: Table) -> Table:
