@@ -44,14 +44,18 @@ def scoring_of(parameters):
 
 def core_columns(row):
     """For each residue of a reference row, its column; -1 outside the core."""
-    return np.array([at if letter.isupper() else -1 for at, letter in enumerate(row) if letter.isalpha()])
+    return np.array(
+        [at if letter.isupper() else -1 for at, letter in enumerate(row) if letter.isalpha()]
+    )
 
 
 def meetings(joins, tree, n_known):
     """Pairs of groups that both have reference rows, each with how much it matters."""
     comparer, n = Comparer(scoring.protein_scoring()), tree.n_leaves
     groups = {leaf: (joins.leaf(leaf), n_known[leaf]) for leaf in range(n)}
-    for node, (pair, height) in enumerate(zip(tree.children.tolist(), tree.heights, strict=True), n):
+    for node, (pair, height) in enumerate(
+        zip(tree.children.tolist(), tree.heights, strict=True), n
+    ):
         if len(groups) == min(N_WITNESSES, n):
             known = [group for group in groups.values() if group[1]]
             for (first, a), (second, b) in combinations(known, 2):
@@ -68,7 +72,9 @@ def examples_of(sequences, reference, n_wanted, random):
     """Two profiles, and the share of the reference's pairs at each pair of their columns."""
     texts = (text.encode().translate(AMINO.sequence_table) for text in sequences.values())
     codes = [np.frombuffer(text, np.uint8).astype(np.int32) for text in texts]
-    cores = {n: core_columns(reference[name]) for n, name in enumerate(sequences) if name in reference}
+    cores = {
+        n: core_columns(reference[name]) for n, name in enumerate(sequences) if name in reference
+    }
     joins = Joins(codes, len(AMINO.symbols))
     found = meetings(joins, guide_tree(codes, 1000, 1), [n in cores for n in range(len(codes))])
     found = [m for m in found if m[0].profile.n_columns * m[1].profile.n_columns < MOST_CELLS]
@@ -104,11 +110,15 @@ def improved(parameters, examples):
         return losses(trial, examples).mean() + ridge @ (trial / UNITS) ** 2 / 2
 
     before = losses(parameters, examples)
-    slopes = np.array([losses(parameters + step, examples) - before for step in np.diag(UNITS / 50)]) * 50
+    slopes = (
+        np.array([losses(parameters + step, examples) - before for step in np.diag(UNITS / 50)])
+        * 50
+    )
     gradient = slopes.mean(axis=1) + ridge * parameters / UNITS
     curvature = (slopes / (before + 0.1)) @ slopes.T / len(examples)
     trials = [
-        parameters - UNITS * np.linalg.solve(factor * curvature + np.diag(ridge + damping), gradient)
+        parameters
+        - UNITS * np.linalg.solve(factor * curvature + np.diag(ridge + damping), gradient)
         for factor in (2, 5, 12)
         for damping in (3e-4, 2e-3, 1e-2)
     ]

@@ -14,7 +14,11 @@ def evolve(n, length, letters=PROTEIN, *, change=0.12, indel=0.01, seed=0):
     random = np.random.default_rng(seed)
 
     def mutated(codes, places):
-        codes = np.where(random.random(len(codes)) < change, random.integers(len(letters), size=len(codes)), codes)
+        codes = np.where(
+            random.random(len(codes)) < change,
+            random.integers(len(letters), size=len(codes)),
+            codes,
+        )
         for _ in range(random.poisson(indel * length)):
             at, size = random.integers(len(codes)), random.geometric(0.35)
             if random.random() < 0.5:
@@ -43,4 +47,7 @@ def share_of_true_pairs(rows, places):
 
 
 def without_gaps(rows):
-    return [row.replace("-", "") if isinstance(row, str) else [x for x in row if x is not None] for row in rows]
+    return [
+        row.replace("-", "") if isinstance(row, str) else [x for x in row if x is not None]
+        for row in rows
+    ]

@@ -3,11 +3,11 @@ import io
 import numpy as np
 import pytest
 from Bio import Phylo
+from multiple.families import evolve
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
 import tamis
-from multiple.families import evolve
 from tamis.multiple._trees import common_lengths
 from tamis.multiple.guide_tree import GuideTree, guide_tree
 
@@ -51,7 +51,9 @@ def test_families_are_clades_with_or_without_all_pairs(n_seeds):
     families = [evolve(n, 120, change=0.03, seed=n)[0] for n in (150, 60, 2)]
     sequences = [np.array(list(text.encode()), np.int32) for texts in families for text in texts]
     tree = guide_tree(sequences, n_seeds, threads=2)
-    assert {frozenset(range(*ends)) for ends in [(0, 150), (150, 210), (210, 212)]} < {*clades(tree)}
+    assert {frozenset(range(*ends)) for ends in [(0, 150), (150, 210), (210, 212)]} < {
+        *clades(tree)
+    }
     assert (np.diff(tree.heights) >= 0).all()
 
 

@@ -2,13 +2,25 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from multiple.families import (
+    NUCLEOTIDES,
+    PROTEIN,
+    evolve,
+    random_text,
+    share_of_true_pairs,
+    without_gaps,
+)
 
 import tamis
-from multiple.families import NUCLEOTIDES, PROTEIN, evolve, random_text, share_of_true_pairs, without_gaps
 from tamis.pairwise import SubstitutionMatrix
 
 WORDS = [f"call{number}" for number in range(700)]
-METHODS = [{}, {"fast": True}, {"method": "spanning-tree"}, {"method": "spanning-tree", "mode": "local"}]
+METHODS = [
+    {},
+    {"fast": True},
+    {"method": "spanning-tree"},
+    {"method": "spanning-tree", "mode": "local"},
+]
 
 
 @pytest.mark.parametrize("letters", [PROTEIN, NUCLEOTIDES, WORDS], ids=["protein", "dna", "tokens"])
@@ -38,7 +50,9 @@ def test_rows_are_the_input_in_order(options, sequences):
 
 
 @pytest.mark.parametrize("options", METHODS)
-@given(st.lists(st.lists(st.sampled_from([0, "-", "ls", (1, 2)])), min_size=1, max_size=6).filter(any))
+@given(
+    st.lists(st.lists(st.sampled_from([0, "-", "ls", (1, 2)])), min_size=1, max_size=6).filter(any)
+)
 def test_token_rows_are_the_input_in_order(options, sequences):
     assert without_gaps(tamis.msa(sequences, threads=1, **options).rows) == sequences
 
@@ -61,7 +75,9 @@ def test_equal_sequences_get_equal_rows_and_keep_their_case():
 def test_fragments_and_long_insertions_are_placed():
     random = np.random.default_rng(0)
     gene, intron = (random_text(random, n, NUCLEOTIDES) for n in (900, 3000))
-    spliced, whole, start, end = tamis.msa([gene, gene[:400] + intron + gene[400:], gene[:60], gene[-60:]]).rows
+    spliced, whole, start, end = tamis.msa(
+        [gene, gene[:400] + intron + gene[400:], gene[:60], gene[-60:]]
+    ).rows
     assert "-" not in whole
     assert "-" * 2990 in spliced
     assert (start[:60], end[-60:]) == (gene[:60], gene[-60:])
@@ -73,7 +89,9 @@ def test_a_matrix_decides_which_tokens_are_alike():
     for partner, middle in [("vi", ["vim", None]), ("ls", [None, "vim"])]:
         scores = 6 * np.eye(7) - 2
         scores[5, tokens.index(partner)] = scores[tokens.index(partner), 5] = 3
-        assert tamis.msa(sequences, matrix=SubstitutionMatrix(tokens, scores)).rows[1][2:4] == middle
+        assert (
+            tamis.msa(sequences, matrix=SubstitutionMatrix(tokens, scores)).rows[1][2:4] == middle
+        )
 
 
 def test_gap_costs_decide_how_many_gaps_there_are():

@@ -8,27 +8,42 @@ def records(alignment):
     return list(alignment.records(gaps=False))
 
 
-@pytest.mark.parametrize("name", ["clean.fa", "empty_record.fa", "duplicate_names.fa", "lower_case.fa", "dna.fa"])
+@pytest.mark.parametrize(
+    "name", ["clean.fa", "empty_record.fa", "duplicate_names.fa", "lower_case.fa", "dna.fa"]
+)
 def test_output_is_aligned_fasta_of_the_input(cli, inputs, tmp_path, name):
     (tmp_path / "out").write_text(cli("msa", inputs / name, "--fast").stdout)
-    assert records(tamis.read_alignment(tmp_path / "out", "afa")) == list(tamis.read_sequences(inputs / name))
+    assert records(tamis.read_alignment(tmp_path / "out", "afa")) == list(
+        tamis.read_sequences(inputs / name)
+    )
 
 
 def test_suffix_picks_the_format_and_the_tree_is_written(cli, inputs, tmp_path):
     cli("msa", inputs / "crlf.fa", "-o", tmp_path / "out.sto", "--guide-tree", tmp_path / "tree")
     expected = tamis.msa(inputs / "clean.fa")
     assert tamis.read_alignment(tmp_path / "out.sto", "stockholm").rows == expected.rows
-    assert {leaf.name for leaf in Phylo.read(tmp_path / "tree", "newick").get_terminals()} == set(expected.names)
+    assert {leaf.name for leaf in Phylo.read(tmp_path / "tree", "newick").get_terminals()} == set(
+        expected.names
+    )
 
 
 def test_add(cli, inputs, tmp_path):
     cli("msa", inputs / "clean.fa", "--add", inputs / "base.sto", "-o", tmp_path / "out.afa")
-    expected = [*records(tamis.read_alignment(inputs / "base.sto")), *tamis.read_sequences(inputs / "clean.fa")]
+    expected = [
+        *records(tamis.read_alignment(inputs / "base.sto")),
+        *tamis.read_sequences(inputs / "clean.fa"),
+    ]
     assert records(tamis.read_alignment(tmp_path / "out.afa")) == expected
 
 
 def test_spanning_tree_tables(cli, tmp_path):
-    options = ["--method=spanning-tree", "--match=2", "--mismatch=-1", "--gap-open=1", "--gap-extend=1"]
+    options = [
+        "--method=spanning-tree",
+        "--match=2",
+        "--mismatch=-1",
+        "--gap-open=1",
+        "--gap-extend=1",
+    ]
     text = ">a\nMKVLW\n>b\nMKLW\n>c\nKLW\n"
     result = cli("msa", "-", *options, "--scores=s", "--order=o", input=text, cwd=tmp_path)
     assert result.stdout == ">a\nMKVLW\n>b\nMK-LW\n>c\n-K-LW\n"

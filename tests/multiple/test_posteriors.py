@@ -1,11 +1,12 @@
 """The Forward-Backward kernel against the same model in float64, and sparse matrices against dense."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pytest
-
 from multiple.families import evolve, random_text
+
 from tamis.core.alphabet import AMINO
 from tamis.multiple._posterior import Comparer
 from tamis.multiple._profile import ColumnProfile
@@ -47,7 +48,10 @@ def match_odds(a, b):
 def expected_posteriors(a, b):
     """Sums over chains of matches, with the weight of all ways from one match to the next."""
     odds = match_odds(a, b)
-    gaps = [np.exp2(np.where(x, SITE - 2 * HALF_OPEN - x * EXTEND, 0)) for x in map(np.arange, odds.shape)]
+    gaps = [
+        np.exp2(np.where(x, SITE - 2 * HALF_OPEN - x * EXTEND, 0))
+        for x in map(np.arange, odds.shape)
+    ]
     links = np.outer(*gaps) + 2.0**-ENDS.jump
 
     def chains(odds, from_outside):
@@ -71,7 +75,9 @@ def pairs_of_sequences():
     yield c, random_text(random, 70) + d + d
 
 
-@pytest.fixture(scope="module", params=list(pairs_of_sequences()), ids=lambda p: f"{len(p[0])}x{len(p[1])}")
+@pytest.fixture(
+    scope="module", params=list(pairs_of_sequences()), ids=lambda p: f"{len(p[0])}x{len(p[1])}"
+)
 def case(request):
     return *request.param, expected_posteriors(*request.param)
 
@@ -96,14 +102,16 @@ def test_a_small_memory_budget_changes_nothing(isa):
 def test_a_match_is_found_though_another_leads_by_more_than_a_float_spans(isa):
     random = np.random.default_rng(2)
     short, long = random_text(random, 600), random_text(random, 900)
-    found = Comparer(protein_scoring()).posteriors(profile_of(short + long), profile_of(long + short))
+    found = Comparer(protein_scoring()).posteriors(
+        profile_of(short + long), profile_of(long + short)
+    )
     assert found.dense()[600 + np.arange(900), np.arange(900)].mean() > 0.99
 
 
 def test_the_highest_odds_do_not_overflow(isa):
-    run = profile_of("W" * 1500)
-    found = Comparer(protein_scoring()).posteriors(run, run).dense()
-    assert found.diagonal().min() > 0.5
+    scoring = replace(protein_scoring(), odds=np.eye(N_SYMBOLS) * 1e6 + 0.01)
+    profile = profile_of(random_text(np.random.default_rng(0), 1500))
+    assert Comparer(scoring).posteriors(profile, profile).dense().diagonal().min() > 0.99
 
 
 @pytest.fixture

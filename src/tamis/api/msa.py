@@ -81,13 +81,17 @@ def msa(
     _check_method(method, fast, add_to is not None, mode)
     rows = read_rows(sequences, add_to, keep_digits=matrix is not None)
     _check_sizes(rows)
-    given = _Scores(get_alphabet(alphabet) if alphabet else None, matrix, gap_open, gap_extend, mode)
+    given = _Scores(
+        get_alphabet(alphabet) if alphabet else None, matrix, gap_open, gap_extend, mode
+    )
     if method == "spanning-tree":
         result = _along_spanning_tree(rows, given, threads)
     else:
         codes, scores = _encode(rows, given)
         if n_old := len(rows.old.columns):
-            new, moved = adding.add(codes[:n_old], rows.old, codes[n_old:], Comparer(scores), threads)
+            new, moved = adding.add(
+                codes[:n_old], rows.old, codes[n_old:], Comparer(scores), threads
+            )
             columns = [moved[columns] for columns in rows.old.columns] + new.columns
             result = MsaDetails(rows.alignment(Layout(columns, new.n_columns), moved))
         else:

@@ -9,5 +9,5 @@ def common_lengths(
     texts: NDArray[np.int64],
 ) -> NDArray[np.float32]: ...
 def average_linkage(
-    distances: NDArray[np.float32]
+    distances: NDArray[np.float32],
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
