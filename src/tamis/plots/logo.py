@@ -128,7 +128,9 @@ def _glyph(letter: str) -> "Path":
     from matplotlib.path import Path
     from matplotlib.textpath import TextPath
 
-    outline = TextPath((0, 0), letter, size=1, prop=FontProperties("DejaVu Sans", weight="bold"))
+    outline = TextPath(
+        (0, 0), letter, size=1, prop=FontProperties(family="DejaVu Sans", weight="bold")
+    )
     box = outline.get_extents()
     width = max(box.width, 0.6)
     corner = np.array([box.x0 - (width - box.width) / 2, box.y0])
