@@ -15,6 +15,7 @@
 struct dense_model {
     size_t n_states;
     const double *start, *matrix, *transposed;
+    const double *diagonal, *reach, *level; /* for Viterbi only: see pruned.h */
 };
 
 /* A stretch of one sequence, and the rows of its table. */

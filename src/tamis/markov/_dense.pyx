@@ -19,6 +19,9 @@ cdef extern from "kernels/markov/kernels.h" nogil:
         const double* start
         const double* matrix
         const double* transposed
+        const double* diagonal
+        const double* reach
+        const double* level
 
     struct markov_kernels:
         size_t row_multiple
@@ -65,14 +68,28 @@ cdef class Dense(Lattice):
         self.end = self.lay_out(&self.sums, parameters)
         with np.errstate(divide="ignore"):
             self.log_end = self.lay_out(&self.logs, np.log(parameters))
+            self.bound_sources(parameters[:size])
 
     cdef const double* lay_out(self, dense_model* model, parameters) except NULL:
         cdef size_t size = self.row_size
         cdef Table table = Table(parameters.shape, values=parameters)
         cdef Table transposed = Table((size, size), values=parameters[:size].T)
         self.tables += [table, transposed]
-        model[0] = dense_model(self.n_states, table.data + size * size, table.data, transposed.data)
+        model.n_states, model.matrix, model.transposed = self.n_states, table.data, transposed.data
+        model.start = table.data + size * size
         return model.start + size
+
+    cdef bound_sources(self, matrix):
+        """Off the diagonal, log A_ij <= reach_i + level_j."""
+        cdef size_t size = self.row_size
+        others = matrix * ~np.eye(size, dtype=bool)
+        level = np.log(others.sum(axis=0))
+        reach = (np.log(others) - np.where(level > -INFINITY, level, 0)).max(axis=1)
+        bounds = np.array([np.log(matrix.diagonal()), reach, level])
+        cdef Table table = Table((3, size), values=bounds)
+        self.tables.append(table)
+        self.logs.diagonal = table.data
+        self.logs.reach, self.logs.level = table.data + size, table.data + 2 * size
 
     def sum_table(self, log_emissions):
         emissions = np.exp(log_emissions)

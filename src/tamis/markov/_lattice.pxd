@@ -20,19 +20,6 @@ cdef class Table:
     cdef bint is_lossy
 
 
-cdef struct Run:
-    Chunk chunk
-    const Py_buffer* sequence
-    size_t chunk_length
-    size_t work_done  # since signals were last checked
-    bint is_lossy
-    double* checkpoints
-    double* beta  # two rows
-    int32_t* entries
-    int32_t* exits
-    void* memory
-
-
 cdef class Lattice:
     cdef readonly size_t n_states, row_size, n_counts
     cdef size_t work_per_row

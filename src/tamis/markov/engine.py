@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tamis.core.errors import InputError
-from tamis.markov._lattice import Table
+from tamis.markov._passes import Passes
 from tamis.markov.names import Codes
 from tamis.markov.parameters import Floats
 from tamis.markov.topology import PIECE, Topology
@@ -41,7 +41,7 @@ class Engine:
     ) -> None:
         self.topology, self.log_emissions, self.offsets = topology, log_emissions, offsets
         self.offset = 0.0 if offsets is None else float(offsets.sum())
-        self.lattice = topology.lattice
+        self.passes = Passes(topology.lattice, log_emissions)
 
     @classmethod
     def for_frames(cls, topology: Topology, frames: Floats) -> tuple["Engine", Codes]:
@@ -60,39 +60,31 @@ class Engine:
         return cls(topology, table, tops), np.arange(len(frames), dtype=np.int32)
 
     @cached_property
-    def sums(self) -> Table:
-        return self.lattice.sum_table(self.log_emissions)
-
-    @cached_property
-    def maxima(self) -> Table:
-        return self.lattice.max_table(self.log_emissions)
-
-    @cached_property
     def general(self) -> "Engine":
         """The same on a `Graph`, which answers whatever `Dense` cannot."""
         engine = Engine(self.topology, self.log_emissions, self.offsets)
-        engine.lattice = self.topology.graph
+        engine.passes = Passes(self.topology.graph, self.log_emissions)
         return engine
 
-    def log_likelihood(self, codes: Codes) -> float:
-        total = self.lattice.log_likelihood(self.sums, codes)
-        return self.general.log_likelihood(codes) if isnan(total) else total + self.offset
-
     def log_likelihoods(self, sequences: list[Codes]) -> Floats:
-        totals = self.lattice.log_likelihoods(self.sums, sequences) + self.offset
+        totals = self.passes.log_likelihoods(sequences) + self.offset
         if len(open_ := np.flatnonzero(np.isnan(totals))):
             totals[open_] = self.general.log_likelihoods([sequences[index] for index in open_])
         return totals
 
+    def log_likelihood(self, codes: Codes) -> float:
+        total = self.passes.log_likelihood(codes)
+        return (self.general.passes.log_likelihood(codes) if isnan(total) else total) + self.offset
+
     def best_path(self, codes: Codes, beam: float = inf) -> tuple[Codes, float]:
         """If the score is -inf, the path means nothing; likewise in `best_paths`."""
-        engine = self if beam == inf and len(codes) else self.general
-        path, score = engine.lattice.best_path(engine.maxima, codes, beam)
+        if beam < inf:
+            return self.best_paths([codes], beam)[0]
+        path, score = (self if len(codes) else self.general).passes.best_path(codes)
         return path, score + self.offset
 
     def best_paths(self, sequences: list[Codes], beam: float = inf) -> list[tuple[Codes, float]]:
-        engine = self if beam == inf else self.general
-        paths, scores = engine.lattice.best_paths(engine.maxima, sequences, beam)
+        paths, scores = (self if beam == inf else self.general).passes.best_paths(sequences, beam)
         bounds = pairwise(accumulate(map(len, sequences), initial=0))
         return [
             (paths[start:stop], score) if stop > start else self.best_path(paths[:0])
@@ -100,19 +92,19 @@ class Engine:
         ]
 
     def posteriors(self, codes: Codes) -> Floats:
-        table, total = self.lattice.posteriors(self.sums, codes)
+        table, total = self.passes.posteriors(codes)
         if total == -inf:
             raise self.impossible(codes)
         return self.general.posteriors(codes) if isnan(total) else table
 
     def posterior_path(self, codes: Codes) -> Codes:
-        path, total = self.lattice.posterior_path(self.sums, codes)
+        path, total = self.passes.posterior_path(codes)
         if total == -inf:
             raise self.impossible(codes)
         return self.general.posterior_path(codes) if isnan(total) else path
 
     def expected_counts(self, sequences: list[Codes]) -> Counts:
-        edges, emissions, totals = self.lattice.expected_counts(self.sums, sequences)
+        edges, emissions, totals = self.passes.expected_counts(sequences)
         totals += self.offset
         if len(open_ := np.flatnonzero(np.isnan(totals))):
             rest = self.general.expected_counts([sequences[index] for index in open_])
@@ -142,15 +134,15 @@ class Engine:
         """A whole table of logarithms as `Graph` lays it out, without the offsets."""
         graph, codes = self.topology.graph, codes.astype(np.int32)
         if kind == "viterbi":
-            return graph.viterbi_rows(self.general.maxima, codes)
+            return graph.viterbi_rows(self.general.passes.maxima(), codes)
         fill = graph.forward_rows if kind == "forward" else graph.backward_rows
-        return fill(self.general.sums, codes)
+        return fill(self.general.passes.sums(), codes)
 
     def impossible(self, codes: Codes, beam: float = inf) -> InputError:
         """The error for a sequence with no path, saying where the last path ends."""
         if beam < inf and self.best_path(codes)[1] > -inf:
             return InputError(f"a beam of {beam:g} prunes every path that emits the sequence")
-        n_possible = self.lattice.n_possible(self.maxima, codes)
+        n_possible = self.passes.n_possible(codes)
         cause = (
             f"no path emits position {n_possible + 1}"
             if n_possible < len(codes)

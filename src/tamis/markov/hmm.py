@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from math import inf
+from math import inf, isnan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from tamis.core.errors import InputError
 from tamis.core.threads import ordered_map
 from tamis.markov import joining, nbest, training
 from tamis.markov.engine import Engine
-from tamis.markov.names import Codes, Names, each_sequence
+from tamis.markov.names import Codes, Labelled, Names, each_sequence
 from tamis.markov.parameters import Floats, Seed, read_only, require_at_least, vector
 from tamis.markov.paths import Decoding, Labels, Sample, Segment, segments
 from tamis.markov.sampling import Sampler
@@ -55,7 +55,8 @@ class HMM:
 
     def _adopt(self, parameters: Parameters, symbols: Names, history: Iterable[float] = ()) -> None:
         self.parameters, self.symbol_names = parameters, symbols
-        self._topology, self._engine = parameters.topology, parameters.engine()
+        self._topology, self._engine = parameters.topology, parameters.engine(symbols)
+        self._takes_indices = symbols.integers_are_indices and len(symbols) > 0
         self.history = tuple(history)
         """The training data's log-likelihood before each iteration of the fit that made this."""
 
@@ -100,7 +101,7 @@ class HMM:
         pseudocount: Pseudocount = 0.0,
     ) -> "HMM":
         """A fully connected model counted from labelled sequences; names default to those seen."""
-        sequences, paths = list(each_sequence(sequences)), list(each_sequence(paths))
+        sequences, paths = Labelled(each_sequence(sequences)), Labelled(each_sequence(paths))
         if states is None:
             states = Names.found_in("state", (path for _, path in paths)).names
         if symbols is None:
@@ -111,7 +112,7 @@ class HMM:
         start, emissions = np.full(n, 1 / n), np.full((n, m), 1 / m)
         ends = rows[:, n] if end else None
         uniform = cls(start, rows[:, :n], emissions, states, symbols, end=ends, missing=missing)
-        return uniform._fit_paths(uniform._data(sequences), paths, pseudocount, ())
+        return uniform.fit(sequences, paths=paths, pseudocount=pseudocount)
 
     @classmethod
     def concatenate(cls, models: Parts) -> "HMM":
@@ -186,12 +187,14 @@ class HMM:
 
     def log_likelihood(self, sequence: Any) -> float:
         """The log-probability of a sequence, summed over all paths; -inf if it is impossible."""
+        if self._takes_indices and not isnan(total := self._engine.passes.log_likelihood(sequence)):
+            return total
         engine, codes = self._observe(sequence)
         return engine.log_likelihood(codes)
 
     def log_likelihoods(self, sequences: Any, *, threads: int | None = 1) -> Floats:
         """`log_likelihood` for each sequence of a list, mapping, two-dimensional array or file."""
-        jobs = self._data(each_sequence(sequences)).jobs(self._engine)
+        jobs = Data.of(sequences, self.symbol_names).jobs(self._engine)
         totals = ordered_map(lambda job: job[0].log_likelihoods(job[1]), jobs, threads)
         return np.concatenate(list(totals))
 
@@ -204,8 +207,11 @@ class HMM:
 
     def viterbi(self, sequence: Any, *, beam: float | None = None) -> Decoding:
         """The most probable path. States more than `beam` nats below the best are dropped."""
-        engine, codes = self._observe(sequence)
-        beam = inf if beam is None else _checked_beam(beam)
+        if self._takes_indices and beam is None:
+            path, score = self._engine.passes.best_path(sequence)
+            if score > -inf:
+                return Decoding(self._topology, path, score)
+        (engine, codes), beam = self._observe(sequence), _checked_beam(beam)
         path, score = engine.best_path(codes, beam)
         if score == -inf:
             raise engine.impossible(codes, beam)
@@ -215,7 +221,7 @@ class HMM:
         self, sequences: Any, *, beam: float | None = None, threads: int | None = 1
     ) -> list[Decoding]:
         """`viterbi` for each of many sequences."""
-        data, width = self._data(each_sequence(sequences)), _checked_beam(beam)
+        data, width = Data.of(sequences, self.symbol_names), _checked_beam(beam)
         jobs = data.jobs(self._engine)
         decodings: list[Decoding] = []
         for group in ordered_map(lambda job: job[0].best_paths(job[1], width), jobs, threads):
@@ -293,13 +299,14 @@ class HMM:
         `pseudocount` is a number, or a mapping from `start`, `transitions` and `emissions`.
         `frozen` names any of those three, or maps them to some states or to a Boolean mask.
         """
-        data = self._data(each_sequence(sequences))
+        data = Data.of(sequences, self.symbol_names)
         if not any(map(len, data.sequences)):
             raise InputError("there are no symbols to train on")
-        if paths is not None:
-            return self._fit_paths(data, list(each_sequence(paths)), pseudocount, frozen)
-        schedule = Schedule(method, iterations, tolerance, restarts, seed, threads, progress)
         estimator = Estimator(pseudocount, frozen, self._topology.states)
+        if paths is not None:
+            counted = training.count_labelled(self.parameters, data, paths, estimator)
+            return self._of(counted, self.symbol_names)
+        schedule = Schedule(method, iterations, tolerance, restarts, seed, threads, progress)
         parameters, history = training.train(self.parameters, data, estimator, schedule)
         return self._of(parameters, self.symbol_names, history)
 
@@ -329,18 +336,8 @@ class HMM:
             return Engine.for_frames(self._topology, observed)
         return self._engine, observed
 
-    def _data(self, labelled: Iterable[tuple[Any, Any]]) -> Data:
-        return Data.of(labelled, self.symbol_names)
-
     def _joint(self, engine: Engine, codes: Codes, path: Codes) -> float:
         return engine.joint(codes, self._topology.with_silent_states(path, only_gaps=True))
-
-    def _fit_paths(
-        self, data: Data, paths: list[tuple[Any, Any]], pseudocount: Pseudocount, frozen: Frozen
-    ) -> "HMM":
-        estimator = Estimator(pseudocount, frozen, self._topology.states)
-        parameters = training.count_labelled(self.parameters, data, paths, estimator)
-        return self._of(parameters, self.symbol_names)
 
 
 def _checked_beam(beam: float | None) -> float:

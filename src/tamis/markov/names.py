@@ -33,7 +33,7 @@ class Names:
         if len(self._index) < len(self.names) + len(self.missing):
             [(name, _)] = Counter(self.names + self.missing).most_common(1)
             raise InputError(f"{noun} {name!r} is named twice")
-        self._integers_are_indices = all(
+        self.integers_are_indices = all(
             name == code for name, code in self._index.items() if isinstance(name, int)
         )
 
@@ -65,13 +65,14 @@ class Names:
     def decode(self, codes: Codes) -> list[Any]:
         return list(map(self.names.__getitem__, codes.tolist()))
 
+    def are_codes(self, sequences: list[Any]) -> bool:
+        return self.integers_are_indices and are_codes(sequences, self.n_codes)
+
     def encode(self, sequence: Any) -> Codes:
         """Indices for text, names or indices. An array that already holds them is not copied."""
-        is_array = type(sequence) is np.ndarray
-        if is_array and self._integers_are_indices and are_codes(sequence, self.n_codes):
+        if self.are_codes([sequence]):
             return cast(Codes, sequence)
-        sequence = _as_text(sequence)
-        if isinstance(sequence, str | bytes):
+        if isinstance(sequence := _as_text(sequence), str | bytes):
             return self._encode_text(sequence)
         if hasattr(sequence, "__array__"):
             return self._encode_array(np.asarray(sequence))
@@ -81,13 +82,10 @@ class Names:
 
     def encode_or_frames(self, sequence: Any) -> NDArray[Any]:
         """As `encode`, but a table of floats is left as it is: a frame for each position."""
-        if type(sequence) is np.ndarray:
-            if self._integers_are_indices and are_codes(sequence, self.n_codes):
-                return sequence
-        elif hasattr(sequence, "__array__") or _is_table(sequence):
+        if hasattr(sequence, "__array__") or _is_table(sequence):
             sequence = np.asarray(sequence)
-        if isinstance(sequence, np.ndarray) and sequence.ndim == 2 and sequence.dtype.kind == "f":
-            return sequence
+            if sequence.ndim == 2 and sequence.dtype.kind == "f":
+                return cast(NDArray[Any], sequence)
         if not self.names:
             raise InputError("a model without emissions takes frames: a table of floats")
         return self.encode(sequence)
@@ -104,7 +102,7 @@ class Names:
     def _lookup(self) -> dict[Hashable, int]:
         """Each name, and where they are free: its text, its other case, and its index."""
         lookup: dict[Hashable, int] = {}
-        if self._integers_are_indices:
+        if self.integers_are_indices:
             lookup.update(enumerate(range(self.n_codes)))
         if self.are_characters:
             lookup.update((str(name).swapcase(), code) for name, code in self._index.items())
@@ -136,9 +134,9 @@ class Names:
             array = array[:, 0]
         if array.ndim != 1:
             raise InputError(f"expected one sequence of {self.noun}s, got shape {array.shape}")
-        if array.dtype.kind in "iu" and self._integers_are_indices:
+        if array.dtype.kind in "iu" and self.integers_are_indices:
             codes = np.array(array, array.dtype.newbyteorder("=").name)
-            if are_codes(codes, self.n_codes):
+            if self.are_codes([codes]):
                 return codes
         return self._encode_items(
             array.astype(str).tolist() if array.dtype.kind == "S" else array.tolist()
@@ -175,6 +173,8 @@ def _is_table(rows: Any) -> bool:
 
 def _as_text(sequence: Any) -> Any:
     """The letters of a tamis or Biopython record or sequence; anything else as it is."""
+    if isinstance(sequence, str | list | np.ndarray):
+        return sequence
     if isinstance(sequence, Record):
         return sequence.sequence
     sequence = getattr(sequence, "seq", sequence)
@@ -183,11 +183,17 @@ def _as_text(sequence: Any) -> Any:
     return sequence
 
 
+class Labelled(list[tuple[Any, Any]]):
+    """What `each_sequence` gave, kept to be read again."""
+
+
 def each_sequence(sequences: Any) -> Iterator[tuple[str | int, Any]]:
     """The sequences of a file, mapping or iterable, each with its name or its number.
 
     A lone string, record or flat list of numbers is one sequence.
     """
+    if isinstance(sequences, Labelled):
+        return iter(sequences)
     is_path = isinstance(sequences, str) and (sequences == "-" or os.path.isfile(sequences))
     if is_path or isinstance(sequences, os.PathLike) or hasattr(sequences, "read"):
         from tamis.formats.symbol_sequences import read_symbol_sequences

@@ -1,6 +1,6 @@
 """Estimating an HMM's parameters: from known paths, by Viterbi training and by Baum–Welch."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from tamis.core.errors import InputError
 from tamis.core.threads import ordered_map
 from tamis.markov.engine import Engine
-from tamis.markov.names import Codes, Names, in_sequence
+from tamis.markov.names import Codes, Names, each_sequence, in_sequence
 from tamis.markov.parameters import (
     Floats,
     Indices,
@@ -38,24 +38,26 @@ class Parameters(NamedTuple):
     emissions: Floats
     """States by symbols; no columns in a model that takes only frames."""
 
-    def engine(self) -> Engine:
-        """Its last code is a missing symbol, which every emitting state emits for certain."""
+    def engine(self, symbols: Names) -> Engine:
+        """Any code after the symbols' is for missing ones, which are emitted for certain."""
         table = np.vstack([self.emissions.T, ~self.topology.is_silent])
-        return Engine(self.topology, logarithm(table))
+        return Engine(self.topology, logarithm(table[: symbols.n_codes]))
 
 
 class Data(NamedTuple):
     """Sequences that are all vectors of codes or all frames."""
 
-    labels: list[Any]
+    labels: Sequence[Any]
     sequences: list[Any]
     are_frames: bool
     symbols: Names
 
     @classmethod
-    def of(cls, labelled: Iterable[tuple[Any, Any]], symbols: Names) -> "Data":
+    def of(cls, given: Any, symbols: Names) -> "Data":
+        if type(given) is list and symbols.are_codes(given):
+            return cls(range(1, len(given) + 1), given, False, symbols)
         labels, sequences = [], []
-        for label, sequence in labelled:
+        for label, sequence in each_sequence(given):
             try:
                 sequences.append(symbols.encode_or_frames(sequence))
             except InputError as error:
@@ -223,13 +225,13 @@ def train(
 
 
 def _count(parameters: Parameters, data: Data, schedule: Schedule) -> Tally:
-    engine, (topology, emissions) = parameters.engine(), parameters
+    engine, (topology, emissions) = parameters.engine(data.symbols), parameters
 
     def count_group(job: tuple[Engine, list[Codes]]) -> tuple[Floats, Floats | float, Floats]:
         own, sequences = job
         if schedule.method == "baum-welch":
             edges, emitted, scores = own.expected_counts(sequences)
-            return edges, 0.0 if data.are_frames else emitted[:-1].T, scores
+            return edges, 0.0 if data.are_frames else emitted[: len(data.symbols)].T, scores
         paths, best = zip(*own.best_paths(sequences), strict=True)
         if min(best) == -np.inf:
             return np.zeros(len(topology.sources)), 0.0, np.array(best)
@@ -250,11 +252,9 @@ def _count(parameters: Parameters, data: Data, schedule: Schedule) -> Tally:
     return Tally(edge_counts, None if data.are_frames else emission_counts, float(all_scores.sum()))
 
 
-def count_labelled(
-    given: Parameters, data: Data, paths: list[tuple[Any, Any]], estimator: Estimator
-) -> Parameters:
+def count_labelled(given: Parameters, data: Data, paths: Any, estimator: Estimator) -> Parameters:
     """Parameters from known paths, which go with the sequences by name or else in order."""
-    topology, emissions = given
+    (topology, emissions), paths = given, list(each_sequence(paths))
     if len(paths) != len(data.sequences):
         raise InputError(f"{len(paths)} paths for {len(data.sequences)} sequences")
     if isinstance(paths[0][0], str) and isinstance(data.labels[0], str):
@@ -283,8 +283,8 @@ def count_labelled(
     return estimator.estimate(given, edge_counts, emission_counts)
 
 
-def _matched_by_name(paths: list[tuple[Any, Any]], names: list[Any]) -> list[tuple[Any, Any]]:
-    if [name for name, _ in paths] == names:
+def _matched_by_name(paths: list[tuple[Any, Any]], names: Sequence[Any]) -> list[tuple[Any, Any]]:
+    if [name for name, _ in paths] == list(names):
         return paths
     by_name = dict(paths)
     for name in names:
