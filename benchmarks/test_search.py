@@ -115,9 +115,10 @@ def test_search_function(race, files_of, name):
 
 
 def test_one_protein_at_a_time(race, files_of):
-    """A server's case: 50 requests against a library that is prepared once."""
+    """A server's case: 200 requests against a library that is prepared once."""
     profiles, proteins = files_of("many_profiles")
-    queries = list(tamis.read_sequences(proteins))[:50]
+    records = list(tamis.read_sequences(proteins))
+    queries = records[:: len(records) // 200]
     searcher = tamis.Searcher(profiles, threads=1)
     amino = pyhmmer.easel.Alphabet.amino()
     background = pyhmmer.plan7.Background(amino)

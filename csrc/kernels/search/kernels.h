@@ -31,7 +31,7 @@ struct model {
     const uint32_t *members; /* by code: a bit for each canonical residue that it stands for */
 };
 
-enum part { SCORES = 1, MSV_TABLE = 2, VITERBI_TABLES = 4, ODDS_TABLES = 8 };
+enum part { SCORES = 1, MSV_TABLE = 2, VITERBI_TABLES = 4, ODDS_TABLES = 8, FINISHED_PARTS = 14 };
 
 /* The vectors that Forward and Backward keep for each stripe. */
 enum odds_step {
@@ -64,6 +64,7 @@ struct tables {
     float *lane_steps;
     int32_t *position; /* by node: stripe * lanes + lane */
 
+    size_t finished_bytes; /* of all parts but SCORES */
     void *row; /* the integer filters' working row */
 };
 
@@ -147,6 +148,9 @@ struct search_kernels {
     /* Starts empty tables in vector-aligned memory of that size. */
     void (*lay_out)(struct tables *, const struct model *, void *memory);
     void (*prepare)(struct tables *, int parts);
+    /* Copies FINISHED_PARTS to `finished_bytes` of aligned memory, for any thread to adopt. */
+    void (*keep)(struct tables *, void *memory, struct tables *kept);
+    void (*adopt)(struct tables *, const struct tables *kept);
     /* rnd(scale * score), kept within [lowest, 32767], for n scores padded to whole vectors. */
     void (*quantize)(const float *scores, int32_t *rounded, int n, float scale, int lowest);
     /* N_NODE_ROWS rows by node of probabilities, or with `as_scores` of their logarithms. */

@@ -29,6 +29,7 @@ cdef extern from "kernels/search/kernels.h" nogil:
         float* odds
         float* odds_steps
         int32_t* position
+        size_t finished_bytes
 
     struct Specials "specials":
         float n, j, c, b, e
@@ -86,6 +87,8 @@ cdef extern from "kernels/search/kernels.h" nogil:
         size_t (*tables_bytes)(const Model*) noexcept nogil
         void (*lay_out)(Tables*, const Model*, void*) noexcept nogil
         void (*prepare)(Tables*, int) noexcept nogil
+        void (*keep)(Tables*, void*, Tables*) noexcept nogil
+        void (*adopt)(Tables*, const Tables*) noexcept nogil
         void (*quantize)(const float*, int32_t*, int, float, int) noexcept nogil
         void (*node_steps)(const Tables*, float*, int) noexcept nogil
         void (*pack)(Tables*, int8_t*, int, Py_ssize_t) noexcept nogil

@@ -3,10 +3,11 @@ from collections.abc import Callable
 
 from tamis.engine._chain import Chain
 from tamis.engine._library import Library, Targets
+from tamis.engine._shelf import Shelf
 from tamis.engine.options import SearchOptions
 
 class Pipeline:
-    def __init__(self, library: Library, options: SearchOptions) -> None: ...
+    def __init__(self, library: Library, shelf: Shelf, options: SearchOptions) -> None: ...
     def search(
         self,
         chains: list[Chain],

@@ -8,6 +8,7 @@ from libc.math cimport INFINITY, M_LN2, ceil, exp
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
+from tamis.core._atomic cimport atomic_add
 from tamis.core._isa cimport flush_subnormals, set_float_mode
 from tamis.engine._bias cimport bias_log_odds, composition_odds
 from tamis.engine._chain cimport MAX_EXACT_DIAGONAL, Chain, DiagonalFinder
@@ -27,6 +28,7 @@ from tamis.engine._kernels cimport (
 )
 from tamis.engine._library cimport Library, Targets, Workspace
 from tamis.engine._records cimport Hit, RecordWriter
+from tamis.engine._shelf cimport Shelf
 from tamis.engine._statistics cimport (
     exponential_log_p,
     gumbel_bits,
@@ -41,13 +43,6 @@ from tamis.engine._statistics cimport (
     viterbi_nats,
 )
 
-
-cdef extern from *:
-    """
-    #define count_one(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
-    """
-    void count_one(int64_t* counter) noexcept nogil
-
 # How many filters a pair has passed.
 cdef enum:
     PAST_NONE, PAST_MSV, PAST_BIAS, PAST_VITERBI, PAST_FORWARD
@@ -55,6 +50,7 @@ cdef enum:
 
 cdef enum:
     QUEUE_SIZE = 64
+    SMALL_BATCH_RESIDUES = 10_000
 
 
 cdef struct Pair:
@@ -68,6 +64,7 @@ cdef class Pipeline:
     """One thread's means of searching."""
 
     cdef Library library
+    cdef Shelf shelf
     cdef Workspace work
     cdef DiagonalFinder diagonals
     cdef ForwardMatrix matrix
@@ -88,8 +85,8 @@ cdef class Pipeline:
     cdef int n_queued
     cdef Py_ssize_t n_queued_residues
 
-    def __cinit__(self, Library library, options):
-        self.library, self.work = library, Workspace(library)
+    def __cinit__(self, Library library, Shelf shelf, options):
+        self.library, self.shelf, self.work = library, shelf, Workspace(library)
         self.diagonals, self.matrix = DiagonalFinder(self.work), ForwardMatrix(self.work)
         self.writer = RecordWriter(options.alignments)
         self.domains = DomainScorer(self.work, self.writer, options.null2, options.seed)
@@ -129,6 +126,8 @@ cdef class Pipeline:
         if pair.target == self.targets.size:
             return 0
         self.work.load(self.library.queries + profile)
+        if self.targets.offsets[self.targets.size] < SMALL_BATCH_RESIDUES:
+            self.shelf.lend(self.work, profile)
         self.profile, self.entry_cost = profile, msv_entry_cost(self.work.tables.model.n_nodes)
         self.viterbi_nats_needed = M_LN2 * gumbel_bits(
             self.work.query.viterbi, self.viterbi_threshold
@@ -151,7 +150,7 @@ cdef class Pipeline:
     cdef void count(self, const Pair* pair, int stage) noexcept nogil:
         cdef Py_ssize_t query = pair.target if self.count_by_target else self.profile
         if stage:
-            count_one(self.counts + PAST_FORWARD * query + stage - 1)
+            atomic_add(self.counts + PAST_FORWARD * query + stage - 1, 1)
 
     cdef int msv_and_bias(self, Pair* pair, int diagonal) except -1 nogil:
         """The first two filters, from the best diagonal where that settles them."""

@@ -7,6 +7,7 @@ from queue import Empty, SimpleQueue
 from tamis.engine._chain import make_chains
 from tamis.engine._library import Library, Targets
 from tamis.engine._pipeline import Pipeline
+from tamis.engine._shelf import Shelf
 from tamis.engine.options import SearchOptions
 from tamis.plan7.profile import Profile
 
@@ -18,6 +19,7 @@ class LocalMethod:
     def __init__(self, profiles: Sequence[Profile], options: SearchOptions) -> None:
         self._library, self._options = Library(profiles), options
         self._chains = make_chains(self._library, options.F1)
+        self._shelf = Shelf(self._library)
         self._idle: SimpleQueue[Pipeline] = SimpleQueue()
         slowdown = 100 if options.F2 > 0.1 < options.F1 else 1
         self.part_costs = [slowdown * chain.n_cells for chain in self._chains]
@@ -33,7 +35,7 @@ class LocalMethod:
         try:
             pipeline = self._idle.get_nowait()
         except Empty:
-            pipeline = Pipeline(self._library, self._options)
+            pipeline = Pipeline(self._library, self._shelf, self._options)
         records = pipeline.search(self._chains[parts], targets, counts, by_target, checkpoint)
         self._idle.put(pipeline)
         return records

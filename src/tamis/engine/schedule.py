@@ -88,6 +88,9 @@ def run(
 
 def _cuts(costs: Sequence[int], n_residues: int) -> Iterator[int]:
     yield 0
+    if sum(costs) * n_residues < TASK_CELLS:
+        yield len(costs)
+        return
     cells = 0
     for index, cost in enumerate(costs, 1):
         cells += cost * n_residues
