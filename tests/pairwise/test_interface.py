@@ -102,6 +102,8 @@ def test_a_matrix_in_any_form():
 
 def test_match_and_mismatch_take_any_text():
     assert pairwise.score("kitten", "Sitting", "global", (0, -1), 1, 1) == -3
+    assert pairwise.score("X", "*", "global", (0, -1), 1, 1) == -1
+    assert pairwise.scores(list("MK"), io.StringIO(">a\nwmk*\n"), matrix=(1, -1)).tolist() == [2]
     assert pairwise.score("déjà vu.", "deja-vu.", "global", (0, -1), 1, 1) == -3
 
 

@@ -55,9 +55,7 @@ def spanning_tree_alignment(
         )
     scoring = Scoring.of(matrix, mode, gap_open, gap_extend)
     packed = Packed.from_codes(sequences, scoring)
-    if len(packed.codes) and not all(
-        len(codes) == 0 or 0 <= np.min(codes) <= np.max(codes) < len(matrix) for codes in sequences
-    ):
+    if any(len(c) and not 0 <= np.min(c) <= np.max(c) < len(matrix) for c in sequences):
         raise InputError("the sequences must be encoded with the matrix")
     scores = score_all(scoring, packed, None, threads)
     edges = maximum_spanning_tree(scores)

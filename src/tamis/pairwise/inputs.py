@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from numbers import Real
-from string import ascii_lowercase, ascii_uppercase, whitespace
+from string import ascii_letters, ascii_uppercase, whitespace
 from typing import Any
 
 import numpy as np
@@ -56,7 +56,7 @@ Collection = SequenceFile | list[Any]
 def one_sequence(given: Any) -> Tokens:
     """A string of letters or a list of tokens, from one of those, a record, or a file of one."""
     if isinstance(given, str):
-        is_file = not (given.isascii() and given.encode().isalpha()) and os.path.isfile(given)
+        is_file = not _is_letters(given) and os.path.isfile(given)
     else:
         is_file = isinstance(given, os.PathLike) or hasattr(given, "read")
     if not (is_file or isinstance(given, Mapping)):
@@ -84,6 +84,10 @@ def many_sequences(given: Any, *, of_tokens: bool = False) -> Collection:
     if not isinstance(given, Mapping) and all(_is_named(item, of_tokens) for item in items):
         items = [sequence for _, sequence in items]
     return list(map(_tokens_of, items))
+
+
+def _is_letters(text: str) -> bool:
+    return text.isascii() and text.encode().isalpha()  # much quicker on bytes
 
 
 def _is_named(item: Any, of_tokens: bool) -> bool:
@@ -182,18 +186,16 @@ def _from_mapping(given: Mapping[Any, Any]) -> SubstitutionMatrix:
 
 
 def _match_mismatch(
-    match: float, mismatch: float, collections: Iterable[Collection]
+    match: float, mismatch: float, collections: Sequence[Collection]
 ) -> SubstitutionMatrix:
     """Strings are compared without regard to case, and lists of tokens as they are."""
-    sequences = [
-        sequence
-        for collection in collections
-        for sequence in (["*"] if isinstance(collection, SequenceFile) else collection)
-    ]
+    sequences = [s for listed in collections if isinstance(listed, list) for s in listed]
     if all(isinstance(sequence, str) for sequence in sequences):
-        rare = (text for text in sequences if not (text.isascii() and text.isalpha()))
-        others = set().union(*rare) - set(ascii_uppercase + ascii_lowercase)
+        rare = (text for text in sequences if not _is_letters(text))
+        others = set("*").union(*rare) - set(ascii_letters)
         return _letter_matrix(ascii_uppercase + "".join(sorted(others)), match, mismatch)
+    if any(isinstance(collection, SequenceFile) for collection in collections):
+        sequences.append(ascii_uppercase + "*")
     try:
         tokens = dict.fromkeys(chain.from_iterable(sequences))
     except TypeError as error:

@@ -63,6 +63,7 @@ class SubstitutionMatrix:
         values = _checked_scores([[match, mismatch], [mismatch, match]], 2)
         scores = np.full((len(distinct),) * 2, values[0, 1])
         np.fill_diagonal(scores, values[0, 0])
+        scores.flags.writeable = False  # spares a copy
         return cls(distinct, scores, f"match {match:g}, mismatch {mismatch:g}")
 
     @property
@@ -141,7 +142,8 @@ def _checked_scores(scores: ArrayLike, n_tokens: int) -> NDArray[Any]:
     if not np.isfinite(largest):
         raise InputError("a matrix's scores must be finite")
     whole = largest < 2**31 and (values.dtype.kind in "iu" or (values == np.rint(values)).all())
-    checked = np.array(values, np.int32 if whole else np.float64, order="C")
+    may_change = values.flags.writeable or not values.flags.owndata
+    checked = values.astype(np.int32 if whole else np.float64, order="C", copy=may_change)
     checked.flags.writeable = False
     return checked
 

@@ -67,7 +67,12 @@ class Scoring:
             return Scoring(matrix, mode, gap_open, gap_extend)
 
     def in_given_units(self, scores: NDArray[np.float64]) -> NDArray[Any]:
-        return scores.astype(np.int64) if self.is_integer else scores / self.scale
+        """Convert a table of the kernels' scores in place: it may fill most of the memory."""
+        if not self.is_integer:
+            return np.divide(scores, self.scale, out=scores)
+        for row in scores:
+            row.view(np.int64)[:] = row.astype(np.int64)
+        return scores.view(np.int64)
 
     def _scale_and_tile_side(self, costs: NDArray[np.float64]) -> tuple[int, int]:
         """What lets 16-bit integers give exact results (striped.h has the bound); else side 0."""
