@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from tamis.core.alphabet import guess_alphabet
 from tamis.core.errors import InputError
-from tamis.core.text import to_text
 from tamis.formats.pairs import NamedAlignment
 from tamis.formats.sequences import is_file
 from tamis.formats.streams import source_name
-from tamis.formats.symbol_sequences import read_symbol_sequences
+from tamis.formats.token_rows import read_token_rows
 from tamis.pairwise.alignment import PairAlignment
 from tamis.pairwise.batch import Task, align_all, all_tasks, score_rows
 from tamis.pairwise.inputs import Collection, SequenceFile, pack, scoring_for
@@ -89,9 +88,8 @@ class Comparison:
 def _read(source: str, tokens: bool, literal_name: str) -> tuple[list[str], Collection]:
     sequences: Collection
     if tokens:
-        named = list(read_symbol_sequences(source))
-        names = [name if isinstance(name, str) else f"seq{name}" for name, _ in named]
-        sequences = [to_text(text).split() for _, text in named]
+        rows = read_token_rows(source)
+        names, sequences = [name for name, _ in rows], [words for _, words in rows]
     else:
         sequences = SequenceFile(source)
         names = sequences.names if is_file(source) else [literal_name]
