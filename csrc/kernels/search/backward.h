@@ -11,6 +11,15 @@
  *
  * Range. As in Forward, but watching B', and with exponents of its own. */
 
+/* The flanks of a row, from those of the one after and its own B. */
+V_INLINE void backward_flanks(struct specials *s, struct flanks flanks) {
+    s->c *= flanks.loop;
+    s->j *= flanks.loop;
+    s->e = (s->c * flanks.e_to_c + s->j * flanks.e_to_j) + s->b * (flanks.move * flanks.e_to_j);
+    s->j += s->b * flanks.move;
+    s->n = s->n * flanks.loop + s->b * flanks.move;
+}
+
 V_INLINE void backward_rows(const struct tables *t, const struct sweep *sweep, const int decode) {
     const int Q = t->stripes;
     const v_f32 *odds = (const v_f32 *)t->odds, *steps = (const v_f32 *)t->odds_steps;
@@ -51,11 +60,7 @@ V_INLINE void backward_rows(const struct tables *t, const struct sweep *sweep, c
 #define SCAN_DOWN(s) carry = fma_f32(V_SHIFT_DOWN(carry, zero, 1 << s), lanes[L_SPAN_DOWN + s], carry);
         FOR_EACH_SCAN_STEP(SCAN_DOWN)
 
-        s.c *= flanks.loop;
-        s.j *= flanks.loop;
-        s.e = (s.c * flanks.e_to_c + s.j * flanks.e_to_j) + s.b * (flanks.move * flanks.e_to_j);
-        s.j += s.b * flanks.move;
-        s.n = s.n * flanks.loop + s.b * flanks.move;
+        backward_flanks(&s, flanks);
         if (s.b > RESCALE_ABOVE) rescale(state, Q, &carry, &s, s.b);
         sweep->backward[i - 1] = s;
     }

@@ -119,6 +119,16 @@ V_INLINE void rescale(v_f32 *state, int Q, v_f32 *carry, struct specials *s, flo
     s->exponent += power;
 }
 
+/* The flanks of a row, from those of the one before and its own E. */
+V_INLINE void forward_flanks(struct specials *s, struct flanks flanks) {
+    s->n *= flanks.loop;
+    s->j *= flanks.loop;
+    /* Grouped so that the next row waits for as few operations on E as can be. */
+    s->b = (s->n + s->j) * flanks.move + s->e * (flanks.e_to_j * flanks.move);
+    s->j += s->e * flanks.e_to_j;
+    s->c = s->c * flanks.loop + s->e * flanks.e_to_c;
+}
+
 V_INLINE void forward_rows(const struct tables *t, const struct sweep *sweep, const int keep) {
     const int Q = t->stripes;
     const v_f32 *odds = (const v_f32 *)t->odds, *steps = (const v_f32 *)t->odds_steps;
@@ -149,12 +159,7 @@ V_INLINE void forward_rows(const struct tables *t, const struct sweep *sweep, co
         FOR_EACH_SCAN_STEP(SCAN_UP)
         if (keep == KEEP_ALL) *kept++ = carry;
 
-        s.n *= flanks.loop;
-        s.j *= flanks.loop;
-        /* Grouped so that the next row waits for as few operations on E as can be. */
-        s.b = (s.n + s.j) * flanks.move + s.e * (flanks.e_to_j * flanks.move);
-        s.j += s.e * flanks.e_to_j;
-        s.c = s.c * flanks.loop + s.e * flanks.e_to_c;
+        forward_flanks(&s, flanks);
         if (s.e > RESCALE_ABOVE) rescale(state, Q, &carry, &s, s.e);
         sweep->forward[i] = s;
     }

@@ -13,6 +13,7 @@ static inline int smaller(int a, int b) { return a < b ? a : b; }
 
 #include "kernels/search/accuracy.h"
 #include "kernels/search/backward.h"
+#include "kernels/search/lean.h"
 #include "kernels/search/tables.h"
 #include "kernels/search/viterbi_seeds.h"
 
@@ -33,6 +34,10 @@ DEFINE_KERNELS(search) = {
     .viterbi_seeds = viterbi_seeds,
     .forward = forward,
     .backward = backward,
+    .lean_bytes = lean_bytes,
+    .prepare_lean = prepare_lean,
+    .lean_forward = lean_forward,
+    .lean_backward = lean_backward,
     .accuracy = accuracy,
     .expected_odds = expected_odds,
 };

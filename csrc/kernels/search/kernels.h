@@ -98,6 +98,12 @@ struct sweep {
 /* Vectors per stripe of a kept Forward row. KEEP_ALL rows end with the vector of carried Ds. */
 enum keep { KEEP_NONE = 0, KEEP_EMITTING = 2, KEEP_ALL = 3 };
 
+/* A model for passes that keep no cells. Its vectors lie in memory that the caller owns. */
+struct lean_tables {
+    const float *steps, *entering, *leaving, *spans, *odds;
+    int n_entering, n_leaving; /* stripes that deletions from, or to, another lane reach */
+};
+
 struct accuracy_sweep {
     ptrdiff_t n_rows;
     const float *posteriors; /* rows 1..n_rows, as `backward` leaves them */
@@ -170,6 +176,12 @@ struct search_kernels {
     void (*forward)(const struct tables *, const struct sweep *, int keep);
     /* Reads backward[n_rows] and fills the rest. Turns KEEP_EMITTING cells into posteriors. */
     void (*backward)(const struct tables *, const struct sweep *);
+    size_t (*lean_bytes)(const struct tables *);
+    /* Needs ODDS_TABLES. Returns 0 if the model does not suit the lean passes. */
+    int (*prepare_lean)(const struct tables *, struct lean_tables *, void *memory);
+    /* As the two above with KEEP_NONE, but for rounding. */
+    void (*lean_forward)(const struct tables *, const struct lean_tables *, const struct sweep *);
+    void (*lean_backward)(const struct tables *, const struct lean_tables *, const struct sweep *);
     void (*accuracy)(const struct tables *, const struct accuracy_sweep *);
     /* For each canonical residue, the sum over nodes of usage times (match odds - 1). */
     void (*expected_odds)(const struct tables *, const float *usage, float *excess);

@@ -11,6 +11,8 @@ from tamis.core._buffer cimport release, reserve
 from tamis.engine._kernels cimport KEEP_ALL, KEEP_NONE, ODDS_TABLES, Specials
 
 cdef Py_ssize_t matrix_budget = 48 << 20
+# Each of 200 sampled paths would make the blocks again, so sampling is given more.
+cdef Py_ssize_t SAMPLING_SHARE = 8
 # A pass that keeps no cells is cut only so that it can be interrupted.
 cdef Py_ssize_t CELLS_PER_SWEEP = 1 << 24
 
@@ -43,9 +45,10 @@ cdef class ForwardMatrix:
         self.keep = keep
         self.state_floats = (2 * stripes + 1) * self.work.lanes
         self.row_floats = (keep * stripes + (keep == KEEP_ALL)) * self.work.lanes
+        cdef Py_ssize_t budget = matrix_budget * (SAMPLING_SHARE if keep == KEEP_ALL else 1)
         if keep == KEEP_NONE:
             self.block_rows = CELLS_PER_SWEEP // self.work.tables.stride
-        elif 4 * self.row_floats * n_rows > matrix_budget:
+        elif 4 * self.row_floats * n_rows > budget:
             self.block_rows = <Py_ssize_t>sqrt(n_rows)
         else:
             self.block_rows = n_rows
@@ -71,7 +74,10 @@ cdef class ForwardMatrix:
             sweep = self.block_sweep(block)
             if checkpointed:
                 memcpy(edges + block * state_bytes, sweep.state, state_bytes)
-            self.work.kernels.forward(&self.work.tables, &sweep, 0 if checkpointed else keep)
+            if self.lean and keep == KEEP_NONE:
+                self.work.kernels.lean_forward(&self.work.tables, self.lean, &sweep)
+            else:
+                self.work.kernels.forward(&self.work.tables, &sweep, 0 if checkpointed else keep)
             self.work.spend(sweep.n_rows)
         self.whole.total = self.whole.forward[n_rows].c * flanks.move
         self.whole.total_exponent = self.whole.forward[n_rows].exponent
@@ -99,7 +105,10 @@ cdef class ForwardMatrix:
                 memcpy(edges + block * state_bytes, sweep.state, state_bytes)
             if checkpointed or self.keep == KEEP_NONE:
                 sweep.cells = NULL
-            self.work.kernels.backward(&self.work.tables, &sweep)
+            if self.lean and self.keep == KEEP_NONE:
+                self.work.kernels.lean_backward(&self.work.tables, self.lean, &sweep)
+            else:
+                self.work.kernels.backward(&self.work.tables, &sweep)
             self.work.spend(sweep.n_rows)
         return 0
 

@@ -49,6 +49,9 @@ cdef extern from "kernels/search/kernels.h" nogil:
         float total
         int32_t total_exponent
 
+    struct LeanTables "lean_tables":
+        pass
+
     struct AccuracySweep "accuracy_sweep":
         Py_ssize_t n_rows
         const float* posteriors
@@ -98,6 +101,10 @@ cdef extern from "kernels/search/kernels.h" nogil:
         int (*viterbi_seeds)(const Tables*, ViterbiJob*, Py_ssize_t, SeedSink*) except -1 nogil
         void (*forward)(const Tables*, const Sweep*, int) noexcept nogil
         void (*backward)(const Tables*, const Sweep*) noexcept nogil
+        size_t (*lean_bytes)(const Tables*) noexcept nogil
+        int (*prepare_lean)(const Tables*, LeanTables*, void*) noexcept nogil
+        void (*lean_forward)(const Tables*, const LeanTables*, const Sweep*) noexcept nogil
+        void (*lean_backward)(const Tables*, const LeanTables*, const Sweep*) noexcept nogil
         void (*accuracy)(const Tables*, const AccuracySweep*) noexcept nogil
         void (*expected_odds)(const Tables*, const float*, float*) noexcept nogil
 

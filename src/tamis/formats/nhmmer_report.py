@@ -65,10 +65,11 @@ class LongTargetReport(TextReport):
         return n_residues * options.n_strands
 
     def _filter_lines(self, hits: Hits, query: Query, reported: list[Hit]) -> Iterator[str]:
-        options = hits.options
+        options = cast(LongTargetOptions, hits.options)
+        first = options.first_threshold(hits.by_sequence)
         n_residues = query.length * len(hits.profiles) if hits.by_sequence else hits.n_residues
         searched = self._residues_searched(hits, n_residues) or 1
-        filters = {"SSV": options.F1, "bias": options.F1, "Vit": options.F2, "Fwd": options.F3}
+        filters = {"SSV": first, "bias": first, "Vit": options.F2, "Fwd": options.F3}
         for (name, p), n_passed in zip(filters.items(), query.n_past_filters, strict=True):
             shares = f"({n_passed / searched:.3g}); expected ({p:.3g})"
             yield count_line(f"Residues passing {name} filter", n_passed, shares)

@@ -16,10 +16,13 @@ from tamis.engine._kernels cimport (
     MAX_CODES,
     MSV_BASE,
     MSV_TABLE,
+    ODDS_TABLES,
     VITERBI_BASE,
     VITERBI_EXIT,
     VITERBI_SCALE,
     VITERBI_TABLES,
+    LeanTables,
+    Tables,
     ViterbiJob,
 )
 from tamis.engine._library cimport Library, Targets, Workspace
@@ -51,7 +54,9 @@ cdef extern from *:
 cdef enum:
     MSV, BIAS, VITERBI, FORWARD, N_STAGES
     MAX_FORWARD_WINDOW = 80_000
-    ROWS_PER_BATCH = 20_000  # of Viterbi, between chances to be interrupted
+
+# A call of the Viterbi kernel cannot be interrupted, and may find a seed in every row.
+cdef int64_t CELLS_PER_BATCH = 1_000_000_000, ROWS_PER_BATCH = 1 << 18
 
 
 cdef class LongPipeline:
@@ -64,17 +69,21 @@ cdef class LongPipeline:
     cdef ForwardMatrix matrix
     cdef MatchScorer matches
     cdef RecordWriter writer
+    cdef object options
     cdef list window_lengths, masks
     cdef bint plus, minus, bias_filter
     cdef double msv_threshold, viterbi_threshold, forward_threshold
     cdef int msv_bias_length, viterbi_bias_length, forward_bias_length
     cdef uint8_t complement[MAX_CODES]
     cdef float biased_odds[MAX_CODES]
-    cdef Buffer other_strand, reach_memory, windows, jobs, narrow_windows
+    cdef Buffer other_strand, reach_memory, windows, jobs, job_places, narrow_windows, lean_memory
+    cdef LeanTables lean
+    cdef bint forward_ready
     cdef const Reach* reaches
     cdef Targets targets
     cdef Place place
     cdef int64_t* counts
+    cdef int count_spacing
 
     def __cinit__(self, Library library, profiles, list window_lengths, options):
         alphabet = profiles[0].alphabet
@@ -86,7 +95,7 @@ cdef class LongPipeline:
         self.window_lengths = window_lengths
         self.masks = [(profile.mask or "").encode("ascii", "replace") for profile in profiles]
         self.plus, self.minus = options.strand != "minus", options.strand != "plus"
-        self.msv_threshold, self.viterbi_threshold = options.F1, options.F2
+        self.options, self.viterbi_threshold = options, options.F2
         self.forward_threshold, self.bias_filter = options.F3, options.bias_filter
         self.msv_bias_length, self.viterbi_bias_length = options.B1, options.B2
         self.forward_bias_length = options.B3
@@ -100,6 +109,8 @@ cdef class LongPipeline:
         release(&self.windows)
         release(&self.narrow_windows)
         release(&self.jobs)
+        release(&self.job_places)
+        release(&self.lean_memory)
 
     def search(self, profiles, Targets chunks, int64_t[::1] counts, bint by_target, checkpoint):
         """The records of all hits of these profiles, by number, in some `Chunks`.
@@ -109,12 +120,12 @@ cdef class LongPipeline:
         """
         cdef Py_ssize_t n = chunks.offsets[chunks.size], n_repeated = chunks.n_repeated, skipped, i
         cdef int64_t start = chunks.start
-        cdef int64_t* first_count
-        cdef int spacing = N_STAGES * by_target, profile
+        cdef int profile
         cdef uint8_t* other_strand = <uint8_t*>reserve(&self.other_strand, n)
         cdef const uint8_t* codes = chunks.codes
         cdef unsigned long long mode = flush_subnormals()
-        self.targets = chunks
+        self.targets, self.count_spacing = chunks, N_STAGES * by_target
+        self.msv_threshold = self.options.first_threshold(by_target)
         self.work.checkpoint = self.matches.adapted_work.checkpoint = checkpoint
         try:
             with nogil:
@@ -122,13 +133,14 @@ cdef class LongPipeline:
                     other_strand[i] = self.complement[codes[n - 1 - i]]
             for profile in profiles:
                 self.load(profile)
-                first_count = &counts[0 if by_target else N_STAGES * profile]
+                self.counts = &counts[0 if by_target else N_STAGES * profile]
                 skipped = max(n_repeated - self.place.window_length, 0)
                 with nogil:
                     if self.plus:
-                        self.search_strand(codes + skipped, 1, skipped, start, first_count, spacing)
+                        self.search_strand(codes + skipped, 1, skipped, start)
                     if self.minus:
-                        self.search_strand(other_strand, -1, skipped, start, first_count, spacing)
+                        self.search_strand(other_strand, -1, skipped, start)
+                    self.viterbi()
         finally:
             set_float_mode(mode)
             self.targets = None
@@ -139,6 +151,8 @@ cdef class LongPipeline:
         cdef bytes mask = self.masks[profile]
         self.matches.mask = <const char*>mask if b"m" in mask else NULL
         self.place.profile, self.place.window_length = profile, self.window_lengths[profile]
+        self.jobs.size = self.job_places.size = 0
+        self.forward_ready = False
         with nogil:
             self.work.load(self.library.queries + profile)
             self.seeds.load(self.place.window_length, self.msv_threshold)
@@ -149,8 +163,7 @@ cdef class LongPipeline:
         return 0
 
     cdef int search_strand(
-        self, const uint8_t* strand, int step, Py_ssize_t skipped, int64_t start, int64_t* counts,
-        int spacing,
+        self, const uint8_t* strand, int step, Py_ssize_t skipped, int64_t start
     ) except -1 nogil:
         """`strand` is all the chunks in a row, less the residues `skipped` at their plus start."""
         cdef Py_ssize_t total = self.targets.offsets[self.targets.size], target, first, stop
@@ -159,7 +172,7 @@ cdef class LongPipeline:
         for target in range(self.targets.size):
             first = max(self.targets.offsets[target], skipped)
             stop = self.targets.offsets[target + 1]
-            self.place.target, self.counts = target, counts + spacing * target
+            self.place.target = target
             self.place.residues = strand + (first - skipped if step > 0 else total - stop)
             self.place.origin = start + (1 + skipped if step > 0 else stop - first + skipped)
             self.search_chunk(stop - first)
@@ -176,13 +189,12 @@ cdef class LongPipeline:
         cdef const uint8_t* residues
         cdef float bias = 0
         cdef size_t index
-        self.jobs.size = 0
         for index in range(self.windows.size // sizeof(Window)):
             window = <Window*>self.windows.data + index
             residues, n = self.place.residues + window.start, window.stop - window.start
             if self.msv_and_bias(residues, n, window.score, &bias):
                 self.add_viterbi_job(residues, n, bias)
-        return self.viterbi() if self.jobs.size else 0
+        return 0
 
     cdef int msv_and_bias(
         self, const uint8_t* residues, Py_ssize_t n, int seed_score, float* bias
@@ -226,24 +238,28 @@ cdef class LongPipeline:
         (<ViterbiJob*>extend(&self.jobs, sizeof(ViterbiJob)))[0] = ViterbiJob(
             residues, n, move, <int>level, 0
         )
+        (<Place*>extend(&self.job_places, sizeof(Place)))[0] = self.place
         return 0
 
     cdef int viterbi(self) except -1 nogil:
         """Run the jobs, and search the narrow windows around the cells that pass."""
         cdef ViterbiJob* job = <ViterbiJob*>self.jobs.data
         cdef const ViterbiJob* end = <ViterbiJob*>(self.jobs.data + self.jobs.size)
+        cdef const Place* place = <Place*>self.job_places.data
         cdef Py_ssize_t n_jobs, n_rows
-        self.work.kernels.prepare(&self.work.tables, VITERBI_TABLES)
+        cdef Py_ssize_t batch_rows = min(CELLS_PER_BATCH // self.work.tables.stride, ROWS_PER_BATCH)
         while job < end:
+            self.work.kernels.prepare(&self.work.tables, VITERBI_TABLES)
             n_jobs = n_rows = 0
-            while job + n_jobs < end and (n_jobs < 2 or n_rows < ROWS_PER_BATCH):
+            while job + n_jobs < end and (n_jobs < 2 or n_rows < batch_rows):
                 n_rows += job[n_jobs].n_residues
                 n_jobs += 1
             self.gapped_seeds.find(job, n_jobs)
             self.work.spend(n_rows // 4)
             while n_jobs:
+                self.place = place[0]
                 self.narrow(job)
-                job, n_jobs = job + 1, n_jobs - 1
+                job, place, n_jobs = job + 1, place + 1, n_jobs - 1
         return 0
 
     cdef int narrow(self, const ViterbiJob* job) except -1 nogil:
@@ -274,6 +290,8 @@ cdef class LongPipeline:
         return 0
 
     cdef int forward(self, const uint8_t* residues, Py_ssize_t n) except -1 nogil:
+        if not self.forward_ready:
+            self.prepare_forward()
         cdef float nats = self.matrix.run(residues, n, multihit(n), KEEP_NONE)
         cdef float bias = charged(self.bias(residues, n), self.forward_bias_length, n)
         cdef float bits = to_bits(nats, null_score(n) + bias)
@@ -281,10 +299,20 @@ cdef class LongPipeline:
             exp(exponential_log_p(self.work.query.forward, bits)) <= self.forward_threshold
         )
 
+    cdef int prepare_forward(self) except -1 nogil:
+        cdef Tables* tables = &self.work.tables
+        self.work.kernels.prepare(tables, ODDS_TABLES)
+        reserve(&self.lean_memory, self.work.kernels.lean_bytes(tables))
+        cdef bint suits = self.work.kernels.prepare_lean(tables, &self.lean, self.lean_memory.data)
+        self.matrix.lean = self.matches.matrix.lean = &self.lean if suits else NULL
+        self.forward_ready = True
+        return 0
+
     cdef inline void count(self, int stage, Py_ssize_t n) noexcept nogil:
-        add_to(self.counts + stage, n)
+        cdef int64_t* counts = self.counts + self.count_spacing * self.place.target
+        add_to(counts + stage, n)
         if stage:
-            add_to(self.counts + stage - 1, -n)
+            add_to(counts + stage - 1, -n)
 
 
 cdef inline float charged(float bias, int length, Py_ssize_t n) noexcept nogil:

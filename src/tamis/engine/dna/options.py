@@ -48,9 +48,9 @@ class LongTargetOptions(StrandedOptions):
     """Frequencies of A, C, G and T."""
 
     def __post_init__(self) -> None:
+        first_threshold = self.F1
         super().__post_init__()
-        if self.max:
-            vars(self).update(F1=0.3)
+        vars(self).update(F1=first_threshold)  # even `max` needs seeds to find its windows
         limits = {
             **dict.fromkeys(("B1", "B2", "B3"), (0, 2**31 - 1)),
             "w_length": (4, MAX_WINDOW_LENGTH),
@@ -66,6 +66,10 @@ class LongTargetOptions(StrandedOptions):
             if len(self.background) != 4 or not positive or not isclose(total, 1, abs_tol=1e-3):
                 raise InputError("the background must be four positive frequencies that sum to 1")
             vars(self).update(background=tuple(f / total for f in self.background))
+
+    def first_threshold(self, by_sequence: bool) -> float:
+        """With `max`, nhmmscan loosens the first filter, and nhmmer leaves it as it is."""
+        return max(self.F1, 0.3) if self.max and by_sequence else self.F1
 
     def search_space(self, n_targets: int, n_residues: int | None) -> float:
         """Residues searched. A scan has that factor in each hit's P-value, and takes no `Z`."""
