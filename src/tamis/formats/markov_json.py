@@ -16,6 +16,12 @@ from tamis.markov.ngrams import Ngrams
 HMM_KIND, CHAIN_KIND, VERSION = "hmm", "markov-chain", 1
 
 
+def read_model(source: Source) -> HMM | MarkovChain:
+    with read_document(source, [HMM_KIND, CHAIN_KIND], VERSION) as fields:
+        is_hmm = fields.get("kind", str) == HMM_KIND
+        return hmm_from_fields(fields) if is_hmm else chain_from_fields(fields)
+
+
 def read_hmm(source: Source) -> HMM:
     with read_document(source, HMM_KIND, VERSION) as fields:
         return hmm_from_fields(fields)

@@ -147,8 +147,11 @@ class MarkovChain:
 
     def sample(self, length: int | None = None, *, seed: Seed = None) -> Any:
         """Draw symbols until the end state or `length`; an array if they have no names."""
+        return self.symbol_names.present(self.sample_indices(length, seed=seed))
+
+    def sample_indices(self, length: int | None = None, *, seed: Seed = None) -> Codes:
         check_length(length, self.has_end)
-        return self.symbol_names.present(self.ngrams.sample(length, np.random.default_rng(seed)))
+        return self.ngrams.sample(length, np.random.default_rng(seed))
 
 
 def _encode_all(labelled: Iterable[tuple[Any, Any]], names: Names) -> list[Codes]:

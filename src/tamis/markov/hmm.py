@@ -271,8 +271,12 @@ class HMM:
 
     def sample(self, length: int | None = None, *, seed: Seed = None) -> Sample:
         """Draw a sequence and its path, until the end state or `length` symbols."""
-        codes, path = self._sampler.draw(length, np.random.default_rng(seed))
+        codes, path = self.sample_indices(length, seed=seed)
         return Sample(self.symbol_names.present(codes), path)
+
+    def sample_indices(self, length: int | None = None, *, seed: Seed = None) -> Sample:
+        """`sample`, with the sequence as indices of symbols even if they have names."""
+        return Sample(*self._sampler.draw(length, np.random.default_rng(seed)))
 
     def fit(
         self,

@@ -1,6 +1,7 @@
 """Names of states or symbols, and turning sequences of them into vectors of indices."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -44,7 +45,7 @@ class Names:
         """The names that occur, sorted. Text is read as characters, or as words if spaced."""
         sequences = [_as_text(sequence) for sequence in sequences]
         sequences = [to_text(one) if isinstance(one, bytes) else one for one in sequences]
-        has_words = any(isinstance(text, str) and " " in text for text in sequences)
+        has_words = any(isinstance(text, str) and _has_words(text) for text in sequences)
         found: set[Any] = set()
         for sequence in sequences:
             if isinstance(sequence, str):
@@ -164,6 +165,10 @@ class Names:
 def plain(names: Iterable[Hashable]) -> tuple[Any, ...]:
     """The names, with NumPy scalars as Python's."""
     return tuple(name.item() if isinstance(name, np.generic) else name for name in names)
+
+
+def _has_words(text: str) -> bool:
+    return (" " in text or "\t" in text) and bool(re.search(r"\S[ \t]+\S", text))
 
 
 def _is_table(rows: Any) -> bool:

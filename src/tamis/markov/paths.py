@@ -4,8 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tamis.markov.names import Codes, Names
+from tamis.markov.parameters import Indices
 from tamis.markov.topology import PIECE, Topology
 
 Labels = Mapping[Any, Hashable] | Callable[[Any], Hashable] | None
@@ -72,15 +74,25 @@ def label_groups(states: Iterable[Any], labels: Labels) -> tuple[list[Any], Code
     return list(numbers), np.array([numbers[label] for label in states], np.int32)
 
 
-def runs(path: Codes, groups: Codes) -> Iterator[tuple[Codes, Codes, Codes]]:
-    """The groups, starts and ends of the runs of a path, a piece at a time."""
+def run_bounds(values: NDArray[Any]) -> Indices:
+    """Where each run of equal values begins, and then where the last one ends."""
+    pieces = ((at, values[at : at + PIECE + 1]) for at in range(0, len(values), PIECE))
+    changes = [np.flatnonzero(piece[1:] != piece[:-1]) + (at + 1) for at, piece in pieces]
+    return np.concatenate([[0], *changes, [len(values)]] if len(values) else [[0]], dtype=np.intp)
+
+
+def runs(path: Codes, groups: Codes | None = None) -> Iterator[tuple[Codes, Indices, Indices]]:
+    """The states (or their groups), starts and ends of the runs of a path, a piece at a time."""
+
+    def grouped(states: Codes) -> Codes:
+        return states if groups is None else groups[states]
+
     start = 0
     for at in range(0, len(path), PIECE):
-        piece = groups[path[at : at + PIECE + 1]]
-        ends = np.flatnonzero(piece[1:] != piece[:-1]) + (at + 1)
-        bounds = np.concatenate([[start], ends, np.full(int(at + PIECE >= len(path)), len(path))])
+        ends = run_bounds(grouped(path[at : at + PIECE + 1]))[1:] + at
+        bounds = np.append(start, ends if at + PIECE >= len(path) else ends[:-1])
         start = bounds[-1]
-        yield groups[path[bounds[:-1]]], bounds[:-1], bounds[1:]
+        yield grouped(path[bounds[:-1]]), bounds[:-1], bounds[1:]
 
 
 def segments(path: Codes, states: Names, labels: Labels = None) -> list[Segment]:

@@ -1,6 +1,5 @@
 """Pictures of a general HMM: its state diagram, and the posteriors along a sequence."""
 
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,7 +30,7 @@ def hmm_diagram(model: HMM) -> "Figure":
     edges = list(zip(topology.sources.tolist(), topology.targets.tolist(), strict=True))
     columns = _columns(topology, edges)
     is_ring = columns is None
-    places = _ring(model.n_states) if columns is None else _grid(columns)
+    places = _ring(model.n_states) if columns is None else _grid(columns, edges)
 
     nodes = []
     for state, name in enumerate(model.states):
@@ -39,7 +38,9 @@ def hmm_diagram(model: HMM) -> "Figure":
         note = _likeliest_symbols(model, state)
         if is_ring:  # arrows from Begin and to End would cross the ring
             ends = {"start": model.start, "end": model.end}
-            shown = [f"{key} {p[state]:.2g}" for key, p in ends.items() if p is not None and p[state]]
+            shown = [
+                f"{key} {p[state]:.2g}" for key, p in ends.items() if p is not None and p[state]
+            ]
             note = "\n".join(filter(None, [note, ", ".join(shown)]))
         outwards = float(np.degrees(np.angle(place)))
         nodes.append(
@@ -80,15 +81,27 @@ def _columns(topology: Topology, edges: list[tuple[int, int]]) -> list[int] | No
     for source, target in inner:
         if source < target:
             columns[target] = max(columns[target], columns[source] + 1)
+    if topology.has_end:
+        columns[-1] = max(columns[:-1]) + 1
     return columns
 
 
-def _grid(columns: list[int]) -> list[complex]:
-    heights, filled, places = Counter(columns), Counter[int](), []
-    for column in columns:
-        places.append(complex(1.3 * column, 1.9 * ((heights[column] - 1) / 2 - filled[column])))
-        filled[column] += 1
-    return places
+def _grid(columns: list[int], edges: list[tuple[int, int]]) -> list[complex]:
+    """A state takes the row of its first predecessor, or the next that is free in its column."""
+    begin, followed = (
+        columns.index(0),
+        {target: source for source, target in edges[::-1] if source < target},
+    )
+    rows: list[float] = []
+    taken: set[tuple[int, float]] = set()
+    for state, column in enumerate(columns[:begin]):
+        row = rows[followed[state]] if state in followed else 0
+        while (column, row) in taken:
+            row += 1
+        taken.add((column, row))
+        rows.append(row)
+    rows += [max(rows) / 2] * (len(columns) - begin)
+    return [complex(1.3 * column, -1.9 * row) for column, row in zip(columns, rows, strict=True)]
 
 
 def _ring(n_states: int) -> list[complex]:
@@ -107,7 +120,10 @@ def _bend(
     if (target, source) in pairs:
         return 0.1
     step = places[target] - places[source]
-    passes_others = not is_ring and abs(step.real) > 1.5 and not step.imag
+    between = ((place - places[source]) / step for place in places if step)
+    passes_others = not is_ring and any(
+        0.01 < z.real < 0.99 and abs(z.imag * step) < 0.4 for z in between
+    )
     return min(0.3, 1.1 / abs(step)) * (1 if step.real > 0 else -1) if passes_others else 0.0
 
 
