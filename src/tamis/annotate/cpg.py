@@ -71,6 +71,7 @@ class CpgModel:
     min_length: int = 200
     min_gc_content: float = 0.5
     min_cpg_ratio: float = 0.6
+    join_distance: int = 100
     credit: str = ""
 
     def __post_init__(self) -> None:
@@ -120,8 +121,30 @@ class CpgModel:
         outside, inside = (scores * self.background).sum(), (scores * self.island).sum()
         return np.asarray((scores - outside) / (inside - outside))
 
-    def spans(self, pairs: Pairs, threads: int | None = 1) -> Iterator[Island]:
-        """The islands in some pairs, with no name, each trimmed to its first and last CpG."""
+    def spans(self, pairs: Pairs, threads: int | None = 1) -> list[Island]:
+        """The islands in some pairs, with no name. Close neighbours are joined."""
+        groups: list[list[Island]] = []
+        for island in filter(self._qualifies, self._runs(pairs, threads)):
+            gap = pairs[groups[-1][-1].end : island.start + 1] if groups else None
+            if gap is not None and len(gap) <= self.join_distance and BREAK not in gap:
+                groups[-1].append(island)
+            else:
+                groups.append([island])
+        islands = []
+        for group in groups:
+            joined = measure(pairs, group[0].start, group[-1].end) if len(group) > 1 else group[0]
+            islands += [joined] if self._qualifies(joined) else group
+        return islands
+
+    def _qualifies(self, island: Island) -> bool:
+        return (
+            island.end - island.start >= self.min_length
+            and island.gc_content >= self.min_gc_content
+            and island.cpg_ratio >= self.min_cpg_ratio
+        )
+
+    def _runs(self, pairs: Pairs, threads: int | None) -> Iterator[Island]:
+        """Runs of the island state, each trimmed to its first and last CpG."""
 
         def decode(start: int) -> NDArray[np.bool_]:
             first = max(start - _FLANK, 0)
@@ -136,15 +159,8 @@ class CpgModel:
         is_candidate = is_inside[starts] & (ends - starts + 1 >= self.min_length)
         for start, end in np.column_stack([starts, ends])[is_candidate].tolist():
             text = pairs[start:end].tobytes()
-            if CPG not in text:
-                continue
-            island = measure(pairs, start + text.find(CPG) - 1, start + text.rfind(CPG) + 1)
-            if (
-                island.end - island.start >= self.min_length
-                and island.gc_content >= self.min_gc_content
-                and island.cpg_ratio >= self.min_cpg_ratio
-            ):
-                yield island
+            if CPG in text:
+                yield measure(pairs, start + text.find(CPG) - 1, start + text.rfind(CPG) + 1)
 
     def find(self, block: SequenceBlock, threads: int | None = 1) -> Iterator[Island]:
         offsets = np.asarray(block.offsets)
@@ -168,6 +184,7 @@ LIMITS = {
     "sharpness": (0, 100),
     "switch_nats": (1, 100),
     "min_length": (0, 1 << 40),
+    "join_distance": (0, 1 << 40),
     "min_gc_content": (0, 1),
     "min_cpg_ratio": (0, 100),
 }

@@ -50,10 +50,11 @@ def iter_cpg_islands(
 ) -> Iterator[Island]:
     """`find_cpg_islands`, as the sequences are read."""
     chosen = _chosen(model)
-    if min_length is not None:
-        chosen = replace(chosen, min_length=min_length)
+    shortest = chosen.min_length if min_length is None else min_length
+    if shortest < chosen.min_length:  # a higher limit applies only once neighbours are joined
+        chosen = replace(chosen, min_length=shortest)
     for block in _blocks(sequences, mask):
-        yield from chosen.find(block, threads)
+        yield from (one for one in chosen.find(block, threads) if one.end - one.start >= shortest)
 
 
 def classify_cpg(

@@ -14,7 +14,8 @@ def read_cpg_model(source: Source) -> CpgModel:
     with read_document(source, KIND, VERSION) as fields:
         fields.allow_only([*LIMITS, "island", "background", "credit"])
         values: dict[str, Any] = {name: fields.get(name, float) for name in LIMITS}
-        values |= {"min_length": fields.get("min_length", int), "credit": fields.get("credit", str)}
+        values |= {name: fields.get(name, int) for name in ("min_length", "join_distance")}
+        values["credit"] = fields.get("credit", str)
         return CpgModel(fields.array("island", 2), fields.array("background", 2), **values)
 
 
