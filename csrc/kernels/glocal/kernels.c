@@ -1,0 +1,16 @@
+#include "kernels/glocal/kernels.h"
+
+#include "kernels/glocal/rows.h"
+
+#include "kernels/glocal/trace.h"
+
+DEFINE_KERNELS(glocal) = {
+    .tables_bytes = tables_bytes,
+    .prepare = prepare,
+    .row_bytes = row_bytes,
+    .start = start,
+    .advance = advance,
+    .fill = fill,
+    .rebase = rebase,
+    .trace = trace,
+};

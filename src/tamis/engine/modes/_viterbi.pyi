@@ -1,0 +1,9 @@
+from array import array
+from collections.abc import Callable
+
+from tamis.engine._library import Targets
+from tamis.engine.modes._model import Model
+
+class Viterbi:
+    def __init__(self, model: Model, checkpoint: Callable[[], object]) -> None: ...
+    def scores(self, targets: Targets) -> array[float]: ...

@@ -1,0 +1,101 @@
+"""The scores that HMMER 2.3.2 searches with, from the numbers in one of its files."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tamis.core.alphabet import AMINO, Alphabet
+from tamis.plan7.hmmer2 import SPECIAL_TRANSITIONS, Hmmer2Model, Scores, odds, to_scores
+from tamis.plan7.profile import DD, DM, IM, MD, Profile
+
+# A path is shown with its deletions at an end if they beat the direct step by this much.
+_WING_MARGIN = 1000
+
+
+class Configuration(NamedTuple):
+    """Scores are thousandths of a bit. Those into an emitting state include the null's step."""
+
+    match: NDArray[np.float32]
+    """Probabilities, nodes × residues, as is `insert`."""
+    insert: NDArray[np.float32]
+    background: list[float]
+    members: list[tuple[int, ...]]
+    """For each code, the residues that HMMER2 takes it for."""
+    steps: NDArray[np.float32]
+    """Nodes × the seven transitions, then the best entry and exit, direct or by deletions."""
+    wings: list[list[bool]]
+    """For each node, whether its entry, and its exit, are by deletions."""
+    first_deletion: float
+    flanks: dict[str, float]
+
+
+def configure(profile: Profile, multihit: bool = True) -> Configuration:
+    """A HMMER3 profile is scored as its conversion to HMMER2 would be."""
+    model: Hmmer2Model = profile.hmmer2 or Hmmer2Model.from_profile(profile)
+    stay, _ = _normalised(odds(model.null_transitions))
+    from_match = _normalised(odds(np.column_stack([model.transitions[:, :IM], model.exits])))
+    transitions = np.hstack(
+        [
+            from_match[:, :IM],
+            _normalised(odds(model.transitions[:, IM:DM])),
+            _normalised(odds(model.transitions[:, DM:])),
+        ]
+    )
+    from_begin = _normalised(odds(np.append(model.entries, model.begin[MD])))
+    entries, first_deletion, exits = from_begin[:-1], from_begin[-1], from_match[:, -1]
+    exits[-1] = 1
+
+    with np.errstate(divide="ignore"):
+        md, dm, dd = 1000 * np.log2(transitions[:-1, [MD, DM, DD]].T)
+        opening = 1000 * np.log2([first_deletion, stay])
+    left = opening[0] + np.cumsum(np.append(0, dd))[:-1] + dm - opening[1]
+    right = md + np.cumsum(np.append(0, dd[::-1]))[-2::-1][: len(md)]
+    direct = np.column_stack([to_scores(entries / stay), to_scores(exits)])
+    by_deletions = np.column_stack([np.append(-np.inf, left), np.append(right, -np.inf)])
+    best = np.maximum(direct, np.floor(by_deletions + 0.5))
+
+    null_steps = np.where(np.isin(range(DD + 1), (MD, DD)), 1, stay)
+    return Configuration(
+        match=_normalised(model.emissions(model.match)).astype(np.float32),
+        insert=_normalised(model.emissions(model.insert)).astype(np.float32),
+        background=_normalised(model.null_frequencies).tolist(),
+        members=_members(profile.alphabet),
+        steps=np.hstack([to_scores(transitions / null_steps), best]).astype(np.float32, order="C"),
+        wings=(direct + _WING_MARGIN <= best).tolist(),
+        first_deletion=float(to_scores(first_deletion)),
+        flanks=_flanks(model, stay, multihit),
+    )
+
+
+def _flanks(model: Hmmer2Model, stay: float, multihit: bool) -> dict[str, float]:
+    pairs = _normalised(odds(model.special).reshape(-1, 2))
+    special = dict(zip(SPECIAL_TRANSITIONS, pairs.flat, strict=True))
+    if not multihit:
+        special.update(EC=1, EJ=0)
+    ratios = {
+        "n_loop": special["NN"] / stay,
+        "n_to_b": special["NB"],
+        "j_loop": special["JJ"] / stay,
+        "j_to_b": special["JB"],
+        "e_to_j": special["EJ"],
+        "e_to_c": special["EC"],
+        "c_loop": special["CC"] / stay,
+        "c_to_end": special["CT"] / (1 - stay),
+    }
+    return dict(zip(ratios, to_scores(list(ratios.values())).tolist(), strict=True))
+
+
+def _members(alphabet: Alphabet) -> list[tuple[int, ...]]:
+    """HMMER2 reads selenocysteine as serine, and symbols that it does not know as any residue."""
+    members = dict(zip(alphabet.symbols, alphabet.members, strict=True))
+    unknown = alphabet.members[alphabet.unknown]
+    if alphabet is AMINO:
+        members.update(U=members["S"], J=unknown, O=unknown)
+    return [group or unknown for group in members.values()]
+
+
+def _normalised(rows: Scores) -> Scores:
+    """Rows that sum to 1; one that is all zero becomes uniform."""
+    rows = np.where(rows.any(axis=-1, keepdims=True), rows, 1.0)
+    return np.asarray(rows / rows.sum(axis=-1, keepdims=True))
