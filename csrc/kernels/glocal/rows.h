@@ -88,16 +88,17 @@ V_INLINE void next_row(const struct score_tables *t, const struct flank_scores *
     const v_f32 *insert = plain ? NULL : (const v_f32 *)t->insert + code * Q, *old = cells_of(from);
     const v_f32 none = splat_f32(-INFINITY), carry = *carry_of(from), b = splat_f32(from->b);
     v_f32 *new = cells_of(to), d = none, top = none;
-    v_f32 diagonal = V_SHIFT_UP(max_f32(old[2 * Q - 2], carry),
-                                plain ? b + t->model.steps[STEP_ENTRY] : none, 1);
+    const v_f32 first = splat_f32(plain ? from->b + t->model.steps[STEP_ENTRY] : -INFINITY);
+    v_f32 diagonal = V_SHIFT_UP(max_f32(old[2 * Q - 2], carry), first, 1);
     if (plain && __builtin_expect(bars_inserts(t, code), 0)) {
         for (ptrdiff_t q = 0; q < Q; q++) new[2 * q] = old[2 * q], new[2 * q + 1] = none;
         old = new;
     }
 
     for (ptrdiff_t q = 0; q < Q; q++, step += N_STRIPE_STEPS) {
-        const v_f32 m = (plain ? diagonal : max_f32(diagonal, b + step[S_ENTRY])) + match[q];
-        const v_f32 i = plain ? old[2 * q + 1] : old[2 * q + 1] + insert[q];
+        v_f32 i = old[2 * q + 1];
+        if (!plain) diagonal = max_f32(diagonal, b + step[S_ENTRY]), i += insert[q];
+        const v_f32 m = diagonal + match[q];
         diagonal = max_f32(old[2 * q], carry);
         new[2 * q] = max_f32(max_f32(m, i), d);
         new[2 * q + 1] = max_f32(m + step[S_MI], i + step[S_II]);
@@ -115,7 +116,8 @@ V_INLINE void next_row(const struct score_tables *t, const struct flank_scores *
     const float begin = (float)greater(n + flanks->n_to_b, j + flanks->j_to_b);
     to->n = n, to->j = j, to->c = c, to->b = begin;
     d = V_SHIFT_UP(d, none, 1);
-    *carry_of(to) = plain ? max_f32(d, splat_f32(begin + t->model.first_deletion)) : d;
+    if (plain) d = max_f32(d, splat_f32(begin + t->model.first_deletion));
+    *carry_of(to) = d;
 }
 
 V_INLINE void take_turns(const struct score_tables *tables, struct viterbi_pass *passes, int n_passes,

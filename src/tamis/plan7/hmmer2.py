@@ -75,20 +75,20 @@ class Hmmer2Model:
         mean_length = 1000 if profile.alphabet.is_nucleic else 350
         stay, leave = mean_length / (mean_length + 1), 1 / (mean_length + 1)
         first = profile.transitions[0]
-        insert = _scores(profile.insert_emissions[1:] / background)
-        transitions = _scores(profile.transitions[1:])
+        insert = to_scores(profile.insert_emissions[1:] / background)
+        transitions = to_scores(profile.transitions[1:])
         insert[-1] = transitions[-1] = -np.inf
         never = [0.0] * (profile.n_nodes - 1)
         return cls(
-            match=_scores(profile.match_emissions / background),
+            match=to_scores(profile.match_emissions / background),
             insert=insert,
             transitions=transitions,
-            entries=_scores([first[MM], *never]),
-            exits=_scores([*never, 1]),
-            begin=_scores([1 - first[MD], 0, first[MD]]),
-            special=_scores([leave, stay, 0.5, 0.5, leave, stay, leave, stay]),
-            null_transitions=_scores([stay, leave]),
-            null_emissions=_scores(background * len(background)),
+            entries=to_scores([first[MM], *never]),
+            exits=to_scores([*never, 1]),
+            begin=to_scores([1 - first[MD], 0, first[MD]]),
+            special=to_scores([leave, stay, 0.5, 0.5, leave, stay, leave, stay]),
+            null_transitions=to_scores([stay, leave]),
+            null_emissions=to_scores(background * len(background)),
         )
 
 
@@ -96,7 +96,7 @@ def odds(scores: Scores) -> NDArray[np.float64]:
     return np.exp2(scores / 1000)
 
 
-def _scores(ratios: ArrayLike) -> Scores:
+def to_scores(ratios: ArrayLike) -> Scores:
     with np.errstate(divide="ignore"):
         bits: Scores = np.log2(np.asarray(ratios, np.float64))
     return np.floor(1000 * bits + 0.5)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.core.alphabet import AMINO, Alphabet
+from tamis.core.alphabet import AMINO
 from tamis.plan7.hmmer2 import SPECIAL_TRANSITIONS, Hmmer2Model, Scores, odds, to_scores
 from tamis.plan7.profile import DD, DM, IM, MD, Profile
 
@@ -20,8 +20,10 @@ class Configuration(NamedTuple):
     """Probabilities, nodes × residues, as is `insert`."""
     insert: NDArray[np.float32]
     background: list[float]
+    letters: bytes
+    """For each code, the symbol that HMMER2 reads."""
     members: list[tuple[int, ...]]
-    """For each code, the residues that HMMER2 takes it for."""
+    """For each code, the residues that it is scored as."""
     steps: NDArray[np.float32]
     """Nodes × the seven transitions, then the best entry and exit, direct or by deletions."""
     wings: list[list[bool]]
@@ -55,12 +57,20 @@ def configure(profile: Profile, multihit: bool = True) -> Configuration:
     by_deletions = np.column_stack([np.append(-np.inf, left), np.append(right, -np.inf)])
     best = np.maximum(direct, np.floor(by_deletions + 0.5))
 
+    alphabet = profile.alphabet
+    unknown = alphabet.symbols[alphabet.unknown]
+    letters = "".join(unknown if symbol in "-*~JO" else symbol for symbol in alphabet.symbols)
+    members = dict(zip(alphabet.symbols, alphabet.members, strict=True))
+    if alphabet is AMINO:
+        members["U"] = members["S"]
+
     null_steps = np.where(np.isin(range(DD + 1), (MD, DD)), 1, stay)
     return Configuration(
         match=_normalised(model.emissions(model.match)).astype(np.float32),
         insert=_normalised(model.emissions(model.insert)).astype(np.float32),
         background=_normalised(model.null_frequencies).tolist(),
-        members=_members(profile.alphabet),
+        letters=letters.encode(),
+        members=[members[letter] for letter in letters],
         steps=np.hstack([to_scores(transitions / null_steps), best]).astype(np.float32, order="C"),
         wings=(direct + _WING_MARGIN <= best).tolist(),
         first_deletion=float(to_scores(first_deletion)),
@@ -84,15 +94,6 @@ def _flanks(model: Hmmer2Model, stay: float, multihit: bool) -> dict[str, float]
         "c_to_end": special["CT"] / (1 - stay),
     }
     return dict(zip(ratios, to_scores(list(ratios.values())).tolist(), strict=True))
-
-
-def _members(alphabet: Alphabet) -> list[tuple[int, ...]]:
-    """HMMER2 reads selenocysteine as serine, and symbols that it does not know as any residue."""
-    members = dict(zip(alphabet.symbols, alphabet.members, strict=True))
-    unknown = alphabet.members[alphabet.unknown]
-    if alphabet is AMINO:
-        members.update(U=members["S"], J=unknown, O=unknown)
-    return [group or unknown for group in members.values()]
 
 
 def _normalised(rows: Scores) -> Scores:

@@ -18,7 +18,8 @@ from tamis.engine.modes._kernels cimport (
 )
 from tamis.plan7._nodes cimport DM, MD, MI, MM, N_TRANSITIONS, as_floats
 
-# The kernel's cells are relative to MM, IM, DM and DD, so it takes these to be at least 2^-100.
+# The kernel's cells are relative to these steps, so their probability is at least 2^-100.
+cdef int[4] PREPAID_STEPS = [STEP_MM, STEP_IM, STEP_DM, STEP_DD]
 cdef float LEAST_STEP = -100_000
 
 cdef dict MODES = {"local": LOCAL, "glocal": GLOCAL, "global": GLOBAL, "hmmer2": HMMER2}
@@ -55,7 +56,7 @@ cdef class Model:
             if self.scores.insert:
                 self.score_emissions(self.insert_probabilities, insert)
             for k in range(n_nodes):
-                for step in (STEP_MM, STEP_IM, STEP_DM, STEP_DD):
+                for step in PREPAID_STEPS[:4]:
                     steps[k * N_STEPS + step] = max(steps[k * N_STEPS + step], LEAST_STEP)
             steps += (n_nodes - 1) * N_STEPS
             steps[<int>STEP_MM] = steps[<int>STEP_DM] = steps[<int>STEP_DD] = 0
@@ -70,7 +71,8 @@ cdef class Model:
         cdef const float[::1] match = as_floats(profile.match_bytes)
         cdef const float[::1] transitions = as_floats(profile.transition_bytes)
         cdef float* steps = <float*>self.scores.steps
-        cdef int n_nodes = self.scores.n_nodes, k, index
+        cdef unsigned int n_nodes = self.scores.n_nodes, k
+        cdef int index
         for index, frequency in enumerate(profile.alphabet.background):
             self.background[index] = <float>frequency
         self.members = member_masks(profile.alphabet.members)
@@ -100,7 +102,7 @@ cdef class Model:
             self.background[index] = frequency
         for index, (left, right) in enumerate(config.wings):
             self.wings[index] = LEFT_WING * left | RIGHT_WING * right
-        self.members = member_masks(config.members)
+        self.members, self.letters = member_masks(config.members), config.letters
         self.scores.first_deletion, self.fixed_flanks = config.first_deletion, config.flanks
 
     cdef void score_emissions(self, const float* probabilities, float* table) noexcept nogil:

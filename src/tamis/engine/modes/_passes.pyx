@@ -250,8 +250,6 @@ cdef class Decoder:
         for at in range(span.start, span.stop):
             node, code = self.emitters[at] >> KIND_BITS, self.target.next[at]
             letter = self.letters[code]
-            if self.model.mode == HMMER2 and code >= self.model.scores.n_codes - 2:
-                letter = self.letters[self.model.scores.n_codes - 3]  # it was scored as unknown
             if self.emitters[at] & KIND_MASK == IN_INSERT:
                 letter |= 32
             else:

@@ -7,7 +7,7 @@ from tamis.engine.modes._model cimport Model
 
 
 cdef class Viterbi:
-    cdef Model model
+    cdef readonly Model model
     cdef const Kernels* kernels
     cdef Tables tables
     cdef Py_ssize_t row_bytes, segment_rows

@@ -5,5 +5,6 @@ from tamis.engine._library import Targets
 from tamis.engine.modes._model import Model
 
 class Viterbi:
+    model: Model
     def __init__(self, model: Model, checkpoint: Callable[[], object]) -> None: ...
     def scores(self, targets: Targets) -> array[float]: ...

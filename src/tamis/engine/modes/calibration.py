@@ -1,0 +1,145 @@
+"""The scores of random sequences in glocal and global mode, as Gumbel fits at several lengths.
+
+A profile keeps its fits among its COM lines, which every HMMER3 format and program passes on.
+"""
+
+import math
+import re
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+from tamis.core.alphabet import Alphabet
+from tamis.core.errors import InputError
+from tamis.core.sequences import SequenceBlock
+from tamis.engine._library import Targets
+from tamis.engine.modes._model import Model
+from tamis.engine.modes._viterbi import Viterbi
+from tamis.engine.modes.gumbel import fit_censored
+from tamis.plan7._sampling import Generator
+from tamis.plan7.profile import Profile
+
+LEAST_SAMPLES = 50
+MAX_SAMPLE_RESIDUES = 1 << 30
+
+# Lengths, in profile lengths. Scores climb steeply until the profile fits into the sequence.
+_RUNGS = (1 / 8, 3 / 8, 5 / 8, 7 / 8, 5 / 4, 2)
+_LEAST_LONGEST = 400
+_FITTED_SHARE = 0.25
+# Real sequences differ in composition about as draws from a Dirichlet of this strength do, and
+# that moves a whole-model score far more than a local one.
+_COMPOSITION_STRENGTH = 250
+_STORED = re.compile(r"tamis Gumbel fits v1, (\w+ \w+-hit) \(length location slope\): (.*)")
+
+
+class Fit(NamedTuple):
+    length: int
+    location: float
+    """In bits."""
+    slope: float
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The random sequences that a profile is calibrated on."""
+
+    count: int = 200
+    """At each length."""
+    length: int | None = None
+    """The greatest length; by default three times the profile's, and at least 400."""
+    seed: int = 42
+
+    def __post_init__(self) -> None:
+        if self.count < LEAST_SAMPLES or (self.length is not None and self.length < 2):
+            raise InputError(f"calibration needs {LEAST_SAMPLES} or more samples of 2 or more residues")
+        if self.count * (self.length or _LEAST_LONGEST) > MAX_SAMPLE_RESIDUES:
+            raise InputError(f"the samples may have at most {MAX_SAMPLE_RESIDUES:,} residues")
+
+    def lengths(self, n_nodes: int) -> list[int]:
+        longest = self.length or max(3 * n_nodes, _LEAST_LONGEST)
+        shorter = {round(rung * n_nodes) for rung in _RUNGS}
+        return [*sorted({1} | {n for n in shorter if 0 < n < 0.8 * longest}), longest]
+
+    def targets(self, alphabet: Alphabet, length: int) -> Targets:
+        """The same for every profile, and shorter ones are the starts of longer ones."""
+        pool = _sequences(alphabet, self.count, 1 << max(length - 1, 1023).bit_length(), self.seed)
+        return unnamed_targets(alphabet, [codes[:length] for codes in pool])
+
+
+def unnamed_targets(alphabet: Alphabet, sequences: Sequence[bytes]) -> Targets:
+    offsets = array("q", accumulate(map(len, sequences), initial=0))
+    label_offsets = array("q", range(0, 2 * len(offsets), 2))
+    labels = b"\n\n" * len(sequences)
+    return Targets(SequenceBlock(alphabet, b"".join(sequences), offsets, labels, label_offsets))
+
+
+@lru_cache(maxsize=4)
+def _sequences(alphabet: Alphabet, count: int, length: int, seed: int) -> list[bytes]:
+    random = Random(seed)
+    shapes = [_COMPOSITION_STRENGTH * frequency for frequency in alphabet.background]
+    return [
+        Generator(random.getrandbits(32)).codes([random.gammavariate(a, 1) for a in shapes], length)
+        for _ in range(count)
+    ]
+
+
+def fit_lengths(profile: Profile, viterbi: Viterbi, samples: Samples) -> list[Fit]:
+    fits = []
+    for length in samples.lengths(profile.n_nodes):
+        scores = sorted(viterbi.scores(samples.targets(profile.alphabet, length)))
+        n_below = round((1 - _FITTED_SHARE) * len(scores))
+        edge = scores[n_below - 1]
+        if -math.inf < edge < scores[-1]:
+            location, slope = fit_censored(scores[n_below:], n_below, edge)
+            # As they are stored, so that E-values are the same with and without calibrating first.
+            fits.append(Fit(length, round(location, 3), float(f"{slope:.4g}")))
+    return fits
+
+
+def calibrate(
+    profile: Profile,
+    mode: str,
+    multihit: bool,
+    samples: Samples,
+    checkpoint: Callable[[], object] = lambda: None,
+) -> Profile:
+    """The profile with new fits for this mode, and those that it had for others."""
+    fits = fit_lengths(profile, Viterbi(Model(profile, mode, multihit), checkpoint), samples)
+    if not fits:
+        raise InputError(
+            f"profile {profile.name} cannot be calibrated: random sequences all get one score"
+        )
+    key = _key(mode, multihit)
+    numbers = "; ".join(" ".join(map(str, fit)) for fit in fits)
+    others = [c for c in profile.commands if not (found := _STORED.match(c)) or found[1] != key]
+    line = f"tamis Gumbel fits v1, {key} (length location slope): {numbers}"
+    return replace(profile, commands=(*others, line))
+
+
+def stored_fits(profile: Profile, mode: str, multihit: bool) -> list[Fit] | None:
+    for command in profile.commands:
+        if (found := _STORED.match(command)) and found[1] == _key(mode, multihit):
+            try:
+                return _parse_fits(found[2])
+            except ValueError:
+                raise InputError(
+                    f"profile {profile.name}: the COM line with its {found[1]} fits is damaged; "
+                    "tamis calibrate replaces it"
+                ) from None
+    return None
+
+
+def _parse_fits(text: str) -> list[Fit]:
+    fits = [Fit(int(n), float(a), float(b)) for n, a, b in map(str.split, text.split(";"))]
+    for fit, shorter in zip(fits, [0, *(fit.length for fit in fits)], strict=False):
+        if not (shorter < fit.length < 2**31 and fit.slope > 0 and math.isfinite(sum(fit))):
+            raise ValueError(fit)
+    return fits
+
+
+def _key(mode: str, multihit: bool) -> str:
+    return f"{mode} {'multi' if multihit else 'single'}-hit"
