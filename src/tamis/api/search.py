@@ -34,7 +34,9 @@ class Searcher:
         source = None
         if isinstance(profiles, str | os.PathLike) or hasattr(profiles, "read"):
             source = cast(Source, profiles)
-            profiles = read_profiles(source, threads=self.threads)
+            # Otherwise a HMMER2 file needs no local statistics: its cutoffs select its own mode.
+            is_local = options.get("mode") in (None, "local") and not options.get("cutoff")
+            profiles = read_profiles(source, threads=self.threads, calibrated=is_local)
         library = [profiles] if isinstance(profiles, Profile) else list(profiles)
         engine, self.options = choose_search(library, options)
         try:

@@ -107,6 +107,7 @@ _EXCLUSIVE = [
     *(["max", other] for other in ("F1", "F2", "F3", "nobias")),
     ["textw", "notextw"],
     ["watson", "crick"],
+    ["unihit", "multihit"],
     *([name, "nobias", "max"] for name in ("B1", "B2", "B3")),
 ]
 
@@ -124,6 +125,8 @@ def search_keywords(flags: dict[str, Any]) -> SearchKeywords:
     keywords.update(bias_filter=not flags["nobias"], null2=not flags["nonull2"])
     keywords.update(("cutoff", name[4:]) for name in _CUTOFFS if given(flags, name))
     keywords.update(("strand", strand) for name, strand in _STRANDS.items() if given(flags, name))
+    if given(flags, "unihit"):
+        keywords["multihit"] = False
     if given(flags, "bgfile"):
         from tamis.formats.background import read_background
 
@@ -137,6 +140,8 @@ def setting_lines(
     """The options that were given, as the header of HMMER's text report lists them."""
     target = "profile" if by_sequence else "sequence"
     lines = {
+        "mode": "alignment mode:                  {}",
+        "unihit": "domains per sequence:            one",
         "tblout": "per-seq hits tabular output:     {}",
         "domtblout": "per-dom hits tabular output:     {}",
         "dfamtblout": "hits output in Dfam format:      {}",

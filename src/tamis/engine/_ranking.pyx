@@ -82,6 +82,11 @@ cdef class Rule:
             and evalue <= self.greatest_evalues[decision]
         )
 
+    def reporting_bounds(self, Py_ssize_t profile_index):
+        """The least score and the greatest E-value of this profile's reported hits."""
+        least = self.least_scores[N_DECISIONS * profile_index + REPORT_HIT]
+        return least, self.greatest_evalues[<int>REPORT_HIT]
+
     def reportable(self, bytes records, double n_comparisons):
         """The records that would be reported if Z were this. A greater Z only drops more."""
         cdef const char* at = records

@@ -22,7 +22,7 @@ cdef class RecordWriter:
     cdef Domain* add_domain(self, const Path* path, Py_ssize_t offset) except NULL nogil:
         """Start a domain from its path, whose residues lie `offset` into the sequence.
 
-        The caller fills in the envelope and the scores.
+        The caller fills in the envelope and the scores. A Viterbi path has no posteriors.
         """
         cdef Domain* domain = <Domain*>memset(
             extend(&self.domains, sizeof(Domain)), 0, sizeof(Domain)
@@ -33,11 +33,11 @@ cdef class RecordWriter:
         domain.accuracy = path.accuracy
         if not self.keep_alignments:
             return domain
-        domain.alignment_size = 2 * path.n_columns
+        domain.alignment_size = (2 if path.posteriors else 1) * path.n_columns
         cdef char* text = <char*>extend(&self.alignments, domain.alignment_size)
         cdef Py_ssize_t column, residue = path.first_residue - 1
         memcpy(text, path.columns, path.n_columns)
-        for column in range(path.n_columns):
+        for column in range(domain.alignment_size - path.n_columns):
             text[path.n_columns + column] = b"."
             if text[column] != b"-":
                 text[path.n_columns + column] = posterior_mark(path.posteriors[residue])

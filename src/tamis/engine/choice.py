@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from math import inf
 from typing import Any
 
 from tamis.core.errors import InputError
@@ -18,6 +19,13 @@ def choose_search(
     per_sequence = given.pop("per_sequence", False)
     if given.get("translate") is False:
         del given["translate"]
+    if given.get("cutoff") and ("mode" in given or any(profile.hmmer2 for profile in profiles)):
+        from tamis.engine.modes.options import mode_for_cutoffs
+
+        given["mode"] = mode_for_cutoffs(profiles, given.get("mode"))
+    mode = given.get("mode", "local")
+    if mode == "hmmer2" and not given.get("cutoff"):
+        given.setdefault("domE", inf)  # HMMER2 shows every domain of a hit
 
     engine: type[Engine]
     options: type[SearchOptions]
@@ -30,7 +38,11 @@ def choose_search(
             kind = profiles[0].alphabet.name
             raise InputError(f"a translated search needs protein profiles, but these are {kind}")
         engine, options, name = TranslatedEngine, TranslatedOptions, "a translated search"
-    elif nucleic and not per_sequence:
+    elif nucleic and not per_sequence and mode in ("glocal", "global"):
+        from tamis.engine.modes.options import EachStrandOptions
+
+        options = EachStrandOptions
+    elif nucleic and not per_sequence and mode == "local":
         from tamis.engine.dna.long_targets import LongTargetEngine
         from tamis.engine.dna.options import LongTargetOptions
 
@@ -40,6 +52,10 @@ def choose_search(
     usable = {field.name for field in fields(options)}
     if options.long_targets:
         usable -= {"domE", "domT", "incdomE", "incdomT", "domZ"}
+    if options.long_targets and given.get("multihit") is False:
+        usable.remove("multihit")
+    if mode != "local":
+        usable, name = usable - {"F1", "F2", "F3", "seed"}, f"this search in {mode} mode"
     for key in given:
         if key not in usable and key in SearchKeywords.__annotations__:
             raise InputError(f"the option {key} does not apply to {name}")

@@ -27,14 +27,20 @@ class Engine:
     """If not, blocks may end within a sequence."""
 
     def __init__(self, profiles: Sequence[Profile], options: SearchOptions) -> None:
-        _check_library(profiles)
+        _check_library(profiles, options)
         self.profiles, self.options = profiles, options
         self.alphabet = profiles[0].alphabet
         self.rule = make_rule(profiles, options)
         self.method = self._make_method()
 
     def _make_method(self) -> schedule.Method:
-        return LocalMethod(self.profiles, self.options)
+        if self.options.mode == "local" and self.options.multihit:
+            return LocalMethod(self.profiles, self.options)
+        from tamis.engine.modes.method import SingleHitLocalMethod, ViterbiMethod
+
+        if self.options.mode == "local":
+            return SingleHitLocalMethod(self.profiles, self.options)
+        return ViterbiMethod(self.profiles, self.options, self.rule)
 
     def search(
         self,
@@ -96,6 +102,8 @@ class Engine:
             queries,
         )
         domZ = hits.Z if self.options.long_targets else self.options.domZ or 0
+        if self.options.mode == "hmmer2":  # it has no conditional E-values
+            domZ = domZ or hits.Z
         hits.offsets = self.rule.rank(records, by_sequence, hits.Z, domZ)
         return hits
 
@@ -115,7 +123,7 @@ class Engine:
                 yield piece
 
 
-def _check_library(profiles: Sequence[Profile]) -> None:
+def _check_library(profiles: Sequence[Profile], options: SearchOptions) -> None:
     if not profiles:
         raise InputError("there are no profiles to search with")
     first = profiles[0].alphabet
@@ -125,7 +133,7 @@ def _check_library(profiles: Sequence[Profile]) -> None:
                 f"profile {number} ({profile.name}) is {profile.alphabet.name}, "
                 f"but profile 1 is {first.name}"
             )
-        if not profile.calibration:
+        if options.mode == "local" and not profile.calibration:
             raise InputError(
                 f"profile {number} ({profile.name}) has no STATS lines, which filters and E-values "
                 "need; tamis calibrate adds them"

@@ -4,12 +4,13 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypedDict
+from typing import ClassVar, Literal, TypedDict, get_args
 
 from tamis.core.errors import InputError
 from tamis.plan7.profile import CUTOFF_KINDS
 
 Cutoff = Literal["ga", "tc", "nc"]
+Mode = Literal["local", "glocal", "global", "hmmer2"]
 Strand = Literal["both", "plus", "minus"]
 _CUTOFF_SYNONYMS = {"gathering": "ga", "trusted": "tc", "noise": "nc"}
 
@@ -20,6 +21,11 @@ class SearchOptions:
 
     long_targets: ClassVar[bool] = False
     """Whether each hit is one domain on one strand, as nhmmer's are."""
+
+    mode: Mode = "local"
+    """Part of the profile or all of it, to part of the sequence or all; or as HMMER2 would."""
+    multihit: bool | None = None
+    """Whether a sequence may have several domains; by default it may, unless the mode is global."""
 
     E: float = 10.0
     T: float | None = None
@@ -59,25 +65,38 @@ class SearchOptions:
         if not 0 <= self.seed < 2**32:
             raise InputError(f"the seed must be from 0 to 2^32 - 1, got {self.seed}")
 
-        settled: dict[str, object] = {}
+        settled: dict[str, object] = {"multihit": settle_multihit(self.mode, self.multihit)}
         if self.cutoff:
             settled["cutoff"] = _CUTOFF_SYNONYMS.get(self.cutoff.lower(), self.cutoff.lower())
             if settled["cutoff"] not in CUTOFF_KINDS:
                 raise InputError(f"unknown cutoff {self.cutoff!r}: choose ga, tc or nc")
-        if self.max:
+        if self.max or self.mode != "local":
             settled.update(F1=1.0, F2=1.0, F3=1.0, bias_filter=False)
         if not self.seed:
             settled["seed"] = int.from_bytes(os.urandom(4)) or 1
         vars(self).update(settled)
+
+    @property
+    def strands(self) -> tuple[int, ...]:
+        """The `Domain.step` of each way in which a mode with no filters reads a sequence."""
+        return (0,)
 
     def search_space(self, n_targets: int, n_residues: int | None) -> float:
         """What turns P-values into E-values. A scan's targets are profiles, with no residues."""
         return self.Z or n_targets
 
 
+def settle_multihit(mode: str, multihit: bool | None) -> bool:
+    if mode not in get_args(Mode):
+        raise InputError(f"unknown mode {mode!r}: choose {', '.join(get_args(Mode))}")
+    return mode != "global" if multihit is None else multihit
+
+
 class SearchKeywords(TypedDict, total=False):
     """`SearchOptions` as keyword arguments, and those of its subclasses in `dna.options`."""
 
+    mode: Mode
+    multihit: bool | None
     E: float
     T: float | None
     domE: float

@@ -22,7 +22,7 @@ from tamis.core.threads import ordered_map
 from tamis.engine._scoring import Scorer
 from tamis.formats import hmmer3_binary, ssi
 from tamis.formats.hmmer3_binary import UNSET, annotation_line, cutoff_bytes, floats
-from tamis.formats.profiles import read_stream, warning_of_cutoffs
+from tamis.formats.profiles import read_stream, settling_cutoffs
 from tamis.formats.streams import open_input, open_output
 from tamis.plan7.profile import DD, DM, II, IM, MD, MI, MM, Profile
 
@@ -49,7 +49,7 @@ def press(library: str | os.PathLike[str], *, threads: int | None = 1) -> list[s
         models, index, filters, rests = (
             stack.enter_context(open_output(path + suffix, inputs=[path])) for suffix in SUFFIXES
         )
-        profiles = warning_of_cutoffs(read_stream(stream, threads), as_hmmer2=False)
+        profiles = settling_cutoffs(read_stream(stream, threads), as_hmmer2=False)
         alphabet = None
         for record in ordered_map(_Record, profiles, threads):
             profile = record.profile

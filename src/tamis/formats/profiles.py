@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import BinaryIO
 
@@ -30,10 +31,13 @@ REVISIONS = tuple("abcdef")
 _SUFFIXES = {"hmm": "hmmer3", "h3m": "binary", "hmm2": "hmmer2"}
 
 
-def read_profiles(source: Source, *, threads: int | None = 1) -> Iterator[Profile]:
+def read_profiles(
+    source: Source, *, threads: int | None = 1, calibrated: bool = True
+) -> Iterator[Profile]:
     """Stream the profiles of a file, or of its pressed form if that is current or all there is.
 
-    HMMER2 profiles come converted and calibrated. A file with no profile is an error.
+    HMMER2 profiles come converted, and `calibrated` for local searches unless that is turned off.
+    A file with no profile is an error.
     """
     if pressed := current_pressed_file(source):
         try:
@@ -46,7 +50,7 @@ def read_profiles(source: Source, *, threads: int | None = 1) -> Iterator[Profil
             yield from profiles
             return
     with open_input(source) as stream:
-        yield from read_stream(stream, threads)
+        yield from read_stream(stream, threads, calibrated)
 
 
 def _read_pressed(path: str) -> list[Profile]:
@@ -66,7 +70,9 @@ def read_profile(source: Source) -> Profile:
     return first
 
 
-def read_stream(stream: Input, threads: int | None = 1) -> Iterator[Profile]:
+def read_stream(
+    stream: Input, threads: int | None = 1, calibrated: bool = True
+) -> Iterator[Profile]:
     """The profiles of an open file: one or more, or an error."""
     format = detect(stream.head)
     if format == "binary":
@@ -75,7 +81,9 @@ def read_stream(stream: Input, threads: int | None = 1) -> Iterator[Profile]:
         from tamis.formats import hmmer2  # these import NumPy
         from tamis.plan7.calibration import calibrate
 
-        profiles = ordered_map(calibrate, hmmer2.read(stream), threads)
+        profiles = hmmer2.read(stream)
+        if calibrated:
+            profiles = ordered_map(calibrate, profiles, threads)
     elif stream.head.removeprefix(UTF8_BOM).lstrip().startswith(b">"):
         raise FormatError(stream.name, "FASTA, not a profile; are the arguments swapped?", line=1)
     elif re.match(rb"\xf3[\xe6\xf0].\xb3|\xd3\xd3\xc9\xb3", stream.head):
@@ -153,7 +161,7 @@ def write_profiles(
 
 
 def _write(profiles: Iterable[Profile], file: BinaryIO, format: str, revision: str) -> None:
-    profiles = warning_of_cutoffs(profiles, as_hmmer2=format == "hmmer2")
+    profiles = settling_cutoffs(profiles, as_hmmer2=format == "hmmer2")
     if format == "hmmer2":
         from tamis.formats import hmmer2
 
@@ -162,15 +170,17 @@ def _write(profiles: Iterable[Profile], file: BinaryIO, format: str, revision: s
         (hmmer3_binary if format == "binary" else hmmer3).write(profiles, file, revision)
 
 
-def warning_of_cutoffs(profiles: Iterable[Profile], *, as_hmmer2: bool) -> Iterator[Profile]:
-    """Pass profiles on, with one warning if any carries cutoffs from one HMMER to the other."""
+def settling_cutoffs(profiles: Iterable[Profile], *, as_hmmer2: bool) -> Iterator[Profile]:
+    """HMMER2's cutoffs are dropped from a HMMER3 file, where they would pass for its own."""
     has_warned = False
     for profile in profiles:
-        if profile.cutoffs and (profile.hmmer2 is not None) != as_hmmer2 and not has_warned:
+        crosses = bool(profile.cutoffs) and (profile.hmmer2 is not None) != as_hmmer2
+        if crosses and not has_warned:
             has_warned = True
+            fate = "are copied, but do not hold for" if as_hmmer2 else "are left out of"
             message = (
-                f"profile {profile.name}: its cutoffs are copied, as HMMER copies them, but "
-                "HMMER2's and HMMER3's scores differ, so they hold only for the original file"
+                f"profile {profile.name}: its cutoffs {fate} the converted profile, whose scores "
+                "differ; search with the original file to use them"
             )
             warnings.warn(message, TamisWarning, stacklevel=2)
-        yield profile
+        yield replace(profile, cutoffs={}) if crosses and not as_hmmer2 else profile

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
+from tamis.cli.mode_options import mode_options
 from tamis.cli.search_options import output_options, pipeline_options, threshold_options
 from tamis.cli.searching import run_search
 
@@ -11,6 +12,7 @@ from tamis.cli.searching import run_search
 @click.argument("profiles")
 @click.argument("sequences")
 @output_options
+@mode_options
 @threshold_options
 @pipeline_options
 @nucleotide_options

@@ -1,6 +1,6 @@
 """A target's domains, which are the passes through the model on its best path, and their scores."""
 
-from libc.math cimport INFINITY, exp, exp2, fabs, log2
+from libc.math cimport INFINITY, exp, exp2, fabs, floor, log2
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
@@ -237,7 +237,7 @@ cdef class Decoder:
         self.model.score_codes(mean, scores)
         for at in range(span.start, span.stop):
             bits += scores[self.target.next[at]] / 1000
-        return max(bits, 0.0) + log2(1 + exp2(-fabs(bits)))
+        return max(bits, 0.0) + floor(1000 * log2(1 + exp2(-fabs(bits)))) / 1000
 
     cdef int describe(self, const Span* span, Path* path) except -1 nogil:
         cdef int node = self.emitters[span.start] >> KIND_BITS, last

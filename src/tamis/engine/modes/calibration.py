@@ -55,7 +55,9 @@ class Samples:
 
     def __post_init__(self) -> None:
         if self.count < LEAST_SAMPLES or (self.length is not None and self.length < 2):
-            raise InputError(f"calibration needs {LEAST_SAMPLES} or more samples of 2 or more residues")
+            raise InputError(
+                f"calibration needs {LEAST_SAMPLES} or more samples of 2 or more residues"
+            )
         if self.count * (self.length or _LEAST_LONGEST) > MAX_SAMPLE_RESIDUES:
             raise InputError(f"the samples may have at most {MAX_SAMPLE_RESIDUES:,} residues")
 

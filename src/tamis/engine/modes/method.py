@@ -107,7 +107,11 @@ def _reversed(targets: Targets) -> Targets:
     complement = letters.translate(block.alphabet.aligned_table).ljust(256)
     codes = b"".join(block.sequence_codes(index)[::-1] for index in range(len(block)))
     other = SequenceBlock(
-        block.alphabet, codes.translate(complement), block.offsets, block.labels, block.label_offsets
+        block.alphabet,
+        codes.translate(complement),
+        block.offsets,
+        block.labels,
+        block.label_offsets,
     )
     return Targets(other, targets.first)
 
