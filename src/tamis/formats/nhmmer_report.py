@@ -45,6 +45,8 @@ class LongTargetReport(TextReport):
 
     def _domain_lines(self, hit: Hit, with_alignments: bool) -> Iterator[str]:
         d, by_sequence = hit.best_domain, self.run.by_sequence
+        # Where this is the model's, nhmmscan also marks the sequence's end by it.
+        length = sides(hit, by_sequence)[0][3]
         yield (
             f"{self._target_line(hit)}"
             "    score  bias    Evalue   hmmfrom    hmm to     alifrom    ali to      envfrom    "
@@ -53,9 +55,9 @@ class LongTargetReport(TextReport):
             "---------    ---------    ----\n"
             f" {'!' if d.included else '?'} {d.score:6.1f} {d.bias:5.1f} {hit.evalue:9.2g} "
             f"{span(d.hmm_from, d.hmm_to, len(hit.profile), 9)} "
-            f"{span(d.ali_from, d.ali_to, hit.sequence_length, 9)} "
-            f"{span(d.env_from, d.env_to, hit.sequence_length, 9)} "
-            f"{sides(hit, by_sequence)[0][3]:9}    {d.accuracy:4.2f}\n\n"
+            f"{span(d.ali_from, d.ali_to, length, 9)} "
+            f"{span(d.env_from, d.env_to, length, 9)} "
+            f"{length:9}    {d.accuracy:4.2f}\n\n"
         )
         if with_alignments:
             yield f"  Alignment:\n  score: {d.score:.1f} bits\n{self._alignment(hit, d)}"

@@ -1,16 +1,16 @@
 """nhmmer's tables of hits: --tblout, --dfamtblout and --aliscoresout."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from math import inf, log, log2
-from typing import BinaryIO
+from math import inf, log2
+from typing import cast
 
-from tamis.engine._scoring import Scorer
+from tamis.core.alphabet import DNA
+from tamis.engine.dna.options import LongTargetOptions
 from tamis.engine.hits import Hit, Hits
-from tamis.formats.hit_writer import HitWriter, Run, sides
+from tamis.formats.hit_writer import HitWriter, sides
 from tamis.formats.hmmer_tables import HmmerTable, Widths, column_widths, titles
-from tamis.plan7.profile import DD, DM, II, IM, MD, MI, MM, Profile
+from tamis.plan7.profile import DD, DM, II, IM, MD, MI, MM, TRANSITIONS, Profile
 
 
 def position_width(hits: list[Hit]) -> int:
@@ -92,30 +92,35 @@ class AlignmentScores(HitWriter):
 
     needs_alignments = True
 
-    def __init__(self, file: BinaryIO, run: Run) -> None:
-        super().__init__(file, run)
-        self._match_scores = lru_cache(maxsize=64)(lambda profile: Scorer(profile).match_scores())
-
     def write(self, hits: Hits) -> None:
+        background = cast(LongTargetOptions, hits.options).background or DNA.background
         for hit in hits:
             (target, *_), (query, *_) = sides(hit, hits.by_sequence)
             d = hit.best_domain
-            scores = " ".join(self._columns(hit.profile, d.aligned, d.hmm_from))
+            scores = " ".join(self._columns(hit.profile, background, d.aligned, d.hmm_from))
             self.emit(f"{query} {target} {d.ali_from} {d.ali_to} : {scores}\n")
 
-    def _columns(self, profile: Profile, aligned: str, node: int) -> Iterator[str]:
-        matches, codes = self._match_scores(profile), profile.alphabet.sequence_table
-        transitions = memoryview(bytes(profile.transition_bytes)).cast("f")
+    def _columns(
+        self, profile: Profile, background: Sequence[float], aligned: str, node: int
+    ) -> Iterator[str]:
+        emissions = memoryview(profile.match_bytes).cast("f")
+        transitions = memoryview(profile.transition_bytes).cast("f")
+
+        def match_bits(letter: str, node: int) -> float:
+            bases = DNA.members[DNA.sequence_table[ord(letter)]]
+            total = sum(
+                background[a] * _log2(emissions[4 * (node - 1) + a] / background[a]) for a in bases
+            )
+            return total / sum(background[a] for a in bases)
 
         def bits(kind: int, node: int) -> float:
-            probability = transitions[7 * node + kind]
-            return log2(probability) if probability else -inf
+            return _log2(transitions[len(TRANSITIONS) * node + kind])
 
         for state, run in groupby(aligned, lambda x: "D" if x == "-" else "IM"[x.isupper()]):
             letters = list(run)
             if state == "M":
                 for letter in letters:
-                    score = matches[codes[ord(letter)]][node - 1] / log(2)
+                    score = match_bits(letter, node)
                     yield f"{score + (bits(MM, node - 1) if node > 1 else 0):.3f}"
                     node += 1
                 continue
@@ -131,3 +136,7 @@ class AlignmentScores(HitWriter):
             # The next column is charged a step from M, which it did not take.
             yield from ">" * (len(letters) - 1)
             yield f"{sum(bits(*step) for step in steps) - bits(MM, node - 1):.3f}"
+
+
+def _log2(value: float) -> float:
+    return log2(value) if value else -inf

@@ -89,5 +89,8 @@ class TranslatedOptions(StrandedOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        from tamis.core.genetic_code import get_genetic_code
+
+        vars(self).update(translate=int(get_genetic_code(self.translate).number))
         if not 1 <= self.min_orf < 2**31:
             raise InputError(f"min_orf must be from 1 to 2^31 - 1, got {self.min_orf}")

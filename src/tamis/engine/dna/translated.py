@@ -34,7 +34,7 @@ class TranslatedEngine(Engine):
     def __init__(self, profiles: Sequence[Profile], options: TranslatedOptions) -> None:
         super().__init__(profiles, options)
         self.alphabet = DNA
-        letters = get_genetic_code(int(options.translate)).amino_acids
+        letters = get_genetic_code(options.translate).amino_acids
         self._tables = [
             None if options.strand == other else codon_table(letters, DNA.members, minus)
             for minus, other in [(False, "minus"), (True, "plus")]
