@@ -102,7 +102,9 @@ def test_python(race, files_of, name):
 
     def ours():
         hits = tamis.search(profiles, targets, threads=1)
-        return {(h.profile.name, d.ali_from, d.ali_to) for h in hits for d in h.domains if d.included}
+        return {
+            (h.profile.name, d.ali_from, d.ali_to) for h in hits for d in h.domains if d.included
+        }
 
     def theirs():
         models = list(pyhmmer.plan7.HMMFile(profiles))

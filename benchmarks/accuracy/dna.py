@@ -58,7 +58,8 @@ def unmatched(hits, others):
         for hit in hits
         for low, high in [sorted(hit[3:5])]
         if not any(
-            2 * (min(high, b) - max(low, a)) >= high - low for a, b in spans[hit[0], hit[3] < hit[4]]
+            2 * (min(high, b) - max(low, a)) >= high - low
+            for a, b in spans[hit[0], hit[3] < hit[4]]
         )
     ]
 

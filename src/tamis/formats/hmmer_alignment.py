@@ -13,7 +13,7 @@ _NOT_INSERTED = str.maketrans("", "", "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")
 
 class AlignmentLines(NamedTuple):
     annotations: dict[str, str]
-    """The profile's CS, RF and MM lines, where it has them."""
+    """The profile's CS and RF lines, where it has them."""
     model: str
     match: str
     target: str
@@ -27,7 +27,7 @@ class AlignmentFormatter:
 
     def lines(self, profile: Profile, domain: Domain) -> AlignmentLines:
         display, aligned, first = self._display(profile), domain.aligned, domain.hmm_from
-        by_node = {"CS": profile.structure, "RF": profile.reference, "MM": profile.mask}
+        by_node = {"CS": profile.structure, "RF": profile.reference}
         return AlignmentLines(
             {tag: display.spread(line, aligned, first) for tag, line in by_node.items() if line},
             display.spread(profile.consensus or "x" * len(profile), aligned, first),
