@@ -15,6 +15,7 @@ _HOMES = {
     "Hit": "engine.hits",
     "Hits": "engine.hits",
     "InputError": "core.errors",
+    "IteratedHits": "engine.rounds",
     "MarkovChain": "markov.chain",
     "MissingExtraError": "core.errors",
     "Profile": "plan7.profile",
@@ -44,6 +45,7 @@ _HOMES = {
     "read_sequences": "formats.sequences",
     "scan": "api.search",
     "search": "api.search",
+    "similar": "api.similar",
     "write_alignments": "formats.alignments",
     "write_profiles": "formats.profiles",
 }
@@ -61,6 +63,7 @@ if TYPE_CHECKING:
     from tamis.api.search import Searcher as Searcher
     from tamis.api.search import scan as scan
     from tamis.api.search import search as search
+    from tamis.api.similar import similar as similar
     from tamis.core._isa import instruction_set as instruction_set
     from tamis.core.alignment import Alignment as Alignment
     from tamis.core.alignment import TokenAlignment as TokenAlignment
@@ -74,6 +77,7 @@ if TYPE_CHECKING:
     from tamis.engine.hits import Hit as Hit
     from tamis.engine.hits import Hits as Hits
     from tamis.engine.options import SearchOptions as SearchOptions
+    from tamis.engine.rounds import IteratedHits as IteratedHits
     from tamis.formats.alignments import read_alignment as read_alignment
     from tamis.formats.alignments import read_alignments as read_alignments
     from tamis.formats.alignments import write_alignments as write_alignments

@@ -165,6 +165,9 @@ class GivenFlags(dict[Flag, Any]):
     def matrix_file(self) -> str | None:
         return next((value for flag, value in self.items() if flag.name == "--mxfile"), None)
 
+    def by_name(self) -> dict[str, Any]:
+        return {flag.name.lstrip("-"): value for flag, value in self.items()}
+
     def settings(self, *flags: Flag) -> list[tuple[str, str]]:
         """For those of these flags that were given: labels and values for a report's header."""
         parts = [(flag.header.partition(": "), self[flag]) for flag in flags if flag in self]

@@ -2,6 +2,9 @@
 
 import click
 
+HMMER_THREADS = 2
+"""The default of HMMER's --cpu, and so of the launchers'."""
+
 cpu_option = click.option(
     "--cpu",
     "threads",

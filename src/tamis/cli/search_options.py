@@ -1,6 +1,6 @@
 """The flags of the search commands, with HMMER's names and meanings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import click
@@ -30,6 +30,16 @@ def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def format_option(*flags: str, of: str) -> Callable[[Command], Command]:
+    help = f"Format of the {of}.  [default: by content]"
+    return click.option(*flags, metavar="NAME", help=help)
+
+
+alignment_option = click.option(
+    "-A", "A", metavar="FILE", help="Also write the included domains as a Stockholm alignment."
+)
+
+
 def output_options(command: Command) -> Command:
     return group(
         output_option,
@@ -40,6 +50,7 @@ def output_options(command: Command) -> Command:
         ),
         click.option("--tblout", metavar="FILE", help="Also write HMMER's table of hits."),
         click.option("--domtblout", metavar="FILE", help="Also write HMMER's table of domains."),
+        click.option("--pfamtblout", metavar="FILE", help="Also write both in Pfam's format."),
         switch("--acc", "Show accessions in place of names in the text report."),
         switch("--noali", "Leave alignments out of the text report."),
         switch("--notextw", "Do not limit the width of the text report."),
@@ -59,11 +70,16 @@ def threshold_options(command: Command) -> Command:
         _number("--incT", "Count hits as significant from this bit score instead.", click.FLOAT),
         _number("--incdomE", "The same for domains.  [default: 0.01]"),
         _number("--incdomT", "The same for domains, by bit score.", click.FLOAT),
+        _number("-Z", "Number of comparisons for E-values.  [default: the number of targets]"),
+        _number("--domZ", "The same for conditional E-values.  [default: the hits reported]"),
+    )(command)
+
+
+def cutoff_options(command: Command) -> Command:
+    return group(
         switch("--cut_ga", "Use each profile's gathering cutoffs for all thresholds."),
         switch("--cut_nc", "Use each profile's noise cutoffs."),
         switch("--cut_tc", "Use each profile's trusted cutoffs."),
-        _number("-Z", "Number of comparisons for E-values.  [default: the number of targets]"),
-        _number("--domZ", "The same for conditional E-values.  [default: the hits reported]"),
     )(command)
 
 
@@ -81,13 +97,6 @@ def pipeline_options(command: Command) -> Command:
             type=click.IntRange(0, 2**32 - 1),
             metavar="N",
             help="Seed for sampling envelopes; 0 picks one at random.  [default: 42]",
-        ),
-        click.option(
-            "--tformat",
-            "--qformat",
-            "tformat",
-            metavar="NAME",
-            help="Format of the sequences.  [default: by content]",
         ),
         cpu_option,
         click.option(
@@ -108,6 +117,7 @@ _EXCLUSIVE = [
     ["textw", "notextw"],
     ["watson", "crick"],
     ["unihit", "multihit"],
+    ["dna", "rna"],
     *([name, "nobias", "max"] for name in ("B1", "B2", "B3")),
 ]
 
@@ -132,65 +142,3 @@ def search_keywords(flags: dict[str, Any]) -> SearchKeywords:
 
         keywords["background"] = read_background(flags["bgfile"])
     return cast(SearchKeywords, keywords)
-
-
-def setting_lines(
-    flags: dict[str, Any], by_sequence: bool, long_targets: bool = False
-) -> Iterator[str]:
-    """The options that were given, as the header of HMMER's text report lists them."""
-    target = "profile" if by_sequence else "sequence"
-    lines = {
-        "mode": "alignment mode:                  {}",
-        "unihit": "domains per sequence:            one",
-        "tblout": "per-seq hits tabular output:     {}",
-        "domtblout": "per-dom hits tabular output:     {}",
-        "dfamtblout": "hits output in Dfam format:      {}",
-        "aliscoresout": "alignment scores output:         {}",
-        "acc": "prefer accessions over names:    yes",
-        "noali": "show alignments in output:       no",
-        "notextw": "max ASCII text line length:      unlimited",
-        "textw": "max ASCII text line length:      {}",
-        "E": f"{target + ' reporting threshold:':33}E-value <= {{:g}}",
-        "T": f"{target + ' reporting threshold:':33}score >= {{:g}}",
-        "domE": "domain reporting threshold:      E-value <= {:g}",
-        "domT": "domain reporting threshold:      score >= {:g}",
-        "incE": f"{target + ' inclusion threshold:':33}E-value <= {{:g}}",
-        "incT": f"{target + ' inclusion threshold:':33}score >= {{:g}}",
-        "incdomE": "domain inclusion threshold:      E-value <= {:g}",
-        "incdomT": "domain inclusion threshold:      score >= {:g}",
-        **{
-            name: f"model-specific thresholding:     {name[4:].upper()} cutoffs"
-            for name in _CUTOFFS
-        },
-        "max": "Max sensitivity mode:            on [all heuristic filters off]",
-        "F1": "MSV filter P threshold:       <= {:g}",
-        "F2": "Vit filter P threshold:       <= {:g}",
-        "F3": "Fwd filter P threshold:       <= {:g}",
-        "nobias": "biased composition HMM filter:   off",
-        "B1": "biased comp SSV window len:      {}",
-        "B2": "biased comp Viterbi window len:  {}",
-        "B3": "biased comp Forward window len:  {}",
-        "bgfile": "file with custom bg probs:       {}",
-        "nonull2": "null2 bias corrections:          off",
-        "watson": "search only top strand:          on",
-        "crick": "search only bottom strand:       on",
-        "translate": "translated in genetic code:      {}",
-        "Z": "sequence search space set to:    {:.0f}",
-        "domZ": "domain search space set to:      {:.0f}",
-        "seed": "random number seed set to:       {}",
-        "tformat": "targ <seqfile> format asserted:  {}",
-        "w_beta": "window length beta value:        {:g}",
-        "w_length": "window length :                  {}",
-        "block_length": "block length :                   {}",
-        "threads": "number of worker threads:        {}",
-    }
-    if long_targets and not by_sequence:
-        lines.update(
-            tblout="hits tabular output:             {}",
-            F1="SSV filter P threshold:       <= {:g}",
-            Z="database size is set to:         {:.1f} Mb",
-            tformat="target format asserted:          {}",
-        )
-    if flags["output"] != "-":
-        yield f"output directed to file:         {flags['output']}"
-    yield from (line.format(flags[name]) for name, line in lines.items() if given(flags, name))

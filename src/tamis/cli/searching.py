@@ -2,49 +2,38 @@
 
 import os
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
 
 from tamis.api.search import Searcher
 from tamis.cli.progress import progress_bar
-from tamis.cli.search_options import search_keywords, setting_lines
-from tamis.formats.hit_writer import Run
+from tamis.cli.report_settings import setting_lines
+from tamis.cli.search_options import search_keywords
+from tamis.engine.hits import Hits
+from tamis.engine.options import SearchOptions
+from tamis.formats.hit_writer import HitWriter, Run
 from tamis.formats.hits import choose_format, writer_class
 from tamis.formats.streams import open_output
+from tamis.plan7.profile import Profile
 
 
-def run_search(profiles: str, sequences: str, by_sequence: bool, flags: dict[str, Any]) -> None:
-    if profiles == sequences == "-":
-        raise click.UsageError("profiles and sequences cannot both come from standard input")
-    keywords = search_keywords(flags)
-    outputs = _outputs(flags)
-    shown = [format for format, _ in outputs if format != "hmmer" or not flags["noali"]]
-    keywords["alignments"] = any(writer_class(format).needs_alignments for format in shown)
-    inputs = [profiles, sequences, *filter(None, [flags.get("bgfile")])]
-
-    with ExitStack() as stack:
-        # Outputs are opened first, so that a bad path is found before the work.
-        files = [stack.enter_context(open_output(path, inputs=inputs)) for _, path in outputs]
-        searcher = Searcher(profiles, threads=flags["threads"], **keywords)
+def run_search(
+    profiles: str,
+    sequences: str,
+    by_sequence: bool,
+    flags: dict[str, Any],
+    library: Sequence[Profile] = (),
+) -> None:
+    """`library` is what the file `profiles` gives, if the caller has read it."""
+    queries, targets = (sequences, profiles) if by_sequence else (profiles, sequences)
+    with open_reports(queries, targets, flags) as reports:
+        searcher = Searcher(library or profiles, threads=flags["threads"], **reports.keywords)
         long_targets = searcher.options.long_targets
         programs = ["nhmmer", "nhmmscan"] if long_targets else ["hmmsearch", "hmmscan"]
-        run = Run(
-            by_sequence=by_sequence,
-            program=programs[by_sequence],
-            query_file=sequences if by_sequence else profiles,
-            target_file=profiles if by_sequence else sequences,
-            command=" ".join([os.path.basename(sys.argv[0]), *sys.argv[1:]]),
-            settings=tuple(setting_lines(flags, by_sequence, long_targets)),
-            prefer_accessions=flags["acc"],
-            show_alignments=not flags["noali"],
-            line_width=None if flags["notextw"] else flags["textw"] or 120,
-        )
-        writers = [
-            writer_class(format, searcher.options)(file, run)
-            for (format, _), file in zip(outputs, files, strict=True)
-        ]
+        reports.begin(programs[by_sequence], searcher.options, by_sequence=by_sequence)
         reading = {"format": flags["tformat"], "block_bytes": flags["block_size"]}
         with progress_bar("sequences") as progress:
             if by_sequence:
@@ -52,19 +41,72 @@ def run_search(profiles: str, sequences: str, by_sequence: bool, flags: dict[str
             else:
                 batches = iter([searcher.search(sequences, progress=progress, **reading)])
             for hits in batches:
-                for writer in writers:
-                    writer.write(hits)
-                    writer.file.flush()
-        for writer in writers:
+                reports.write(hits)
+
+
+class Reports:
+    """All outputs that the flags ask for. They are opened first, to find a bad path early."""
+
+    def __init__(self, queries: str, targets: str, flags: dict[str, Any], stack: ExitStack) -> None:
+        if queries == targets == "-":
+            raise click.UsageError("only one of the two inputs can be standard input")
+        self._queries, self._targets, self._flags = queries, targets, flags
+        self.keywords = search_keywords(flags)
+        """The options of a search that gives what the outputs need."""
+        outputs = _outputs(flags)
+        shown = [format for format, _ in outputs if format != "hmmer" or not flags["noali"]]
+        self.keywords["alignments"] = any(writer_class(name).needs_alignments for name in shown)
+        self.inputs = [queries, targets, *filter(None, map(flags.get, ["bgfile", "mxfile"]))]
+        self._files = [
+            (format, stack.enter_context(open_output(path, inputs=self.inputs)))
+            for format, path in outputs
+        ]
+        self._writers: list[HitWriter] = []
+
+    def begin(self, program: str, options: SearchOptions, *, by_sequence: bool = False) -> Run:
+        flags = self._flags
+        run = Run(
+            by_sequence=by_sequence,
+            program=program,
+            query_file=self._queries,
+            target_file=self._targets,
+            alignment_file=flags.get("A"),
+            command=" ".join([os.path.basename(sys.argv[0]), *sys.argv[1:]]),
+            settings=tuple(setting_lines(flags, program)),
+            prefer_accessions=flags["acc"],
+            show_alignments=not flags["noali"],
+            line_width=None if flags["notextw"] else flags["textw"] or 120,
+        )
+        self._writers = [
+            writer_class(format, options, program)(file, run) for format, file in self._files
+        ]
+        return run
+
+    def write(self, hits: Hits) -> None:
+        for writer in self._writers:
+            writer.write(hits)
+            writer.file.flush()
+
+    def finish(self) -> None:
+        for writer in self._writers:
             writer.finish()
             writer.file.flush()
+
+
+@contextmanager
+def open_reports(queries: str, targets: str, flags: dict[str, Any]) -> Iterator[Reports]:
+    with ExitStack() as stack:
+        reports = Reports(queries, targets, flags, stack)
+        yield reports
+        reports.finish()
 
 
 def _outputs(flags: dict[str, Any]) -> list[tuple[str, str]]:
     """Each output's format and path."""
     outputs = [(choose_format(flags["output"], flags["format"]), flags["output"])]
-    tables = ("tblout", "domtblout", "dfamtblout", "aliscoresout")
+    tables = ("tblout", "domtblout", "pfamtblout", "dfamtblout", "aliscoresout")
     outputs += [(table, flags[table]) for table in tables if flags.get(table)]
+    outputs += [("stockholm", flags["A"])] if flags.get("A") else []
     outputs = [(format, path) for format, path in outputs if path != os.devnull]
     files = [os.path.realpath(path) for _, path in outputs if not path.startswith(("/dev/", "-"))]
     if len(set(files)) < len(files):

@@ -7,6 +7,7 @@ from itertools import accumulate, groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from tamis.core.errors import InputError
 from tamis.core.text import to_text
 from tamis.engine._records import read_record
 from tamis.engine.options import SearchOptions
@@ -14,6 +15,7 @@ from tamis.engine.schedule import N_STAGES
 from tamis.plan7.profile import Profile
 
 if TYPE_CHECKING:
+    from tamis.core.alignment import Alignment
     from tamis.formats.streams import Destination
 
 
@@ -177,6 +179,19 @@ class Hits:
 
     def queries_with_hits(self) -> list[Query]:
         return [query for query, _ in self.by_query(with_empty=False)]
+
+    def alignments(self) -> "Iterator[Alignment]":
+        """For each query of a search, its included domains, aligned; there may be no rows."""
+        from tamis.engine.hit_alignment import align_hits  # imports NumPy
+
+        return align_hits(self)
+
+    def alignment(self) -> "Alignment":
+        """The same for a search with one query."""
+        first = next(self.alignments())
+        if len(self.queries) > 1:
+            raise InputError("there are several queries; alignments() gives each one's")
+        return first
 
     def write(self, destination: "Destination", format: str | None = None) -> None:
         """Write in the given format, or in the one that the destination's suffix names."""

@@ -87,7 +87,9 @@ def _parse_embl(text: io.StringIO) -> tuple[Record, int | None]:
 def _parse_uniprot(text: io.StringIO) -> tuple[Record, int | None]:
     entry = import_module("Bio.SwissProt").read(text)
     accession = "".join(entry.accessions[:1])
-    record = Record(entry.entry_name, entry.sequence, entry.description, accession)
+    # HMMER's reports keep the indents of further DE lines, which Biopython drops.
+    description = " ".join(re.findall(r"\nDE {3}(.*\S)", text.getvalue())).lstrip()
+    record = Record(entry.entry_name, entry.sequence, description, accession)
     return record, entry.sequence_length
 
 

@@ -16,6 +16,7 @@ class Run:
     program: str = "tamis"
     query_file: str = "-"
     target_file: str = "-"
+    alignment_file: str | None = None
     command: str = ""
     settings: tuple[str, ...] = ()
     """Lines for the text report's header, one for each option given."""

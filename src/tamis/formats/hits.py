@@ -13,6 +13,8 @@ FORMATS = {
     "tsv": ("hit_tsv", "TsvWriter"),
     "tblout": ("hmmer_tables", "TargetTable"),
     "domtblout": ("hmmer_tables", "DomainTable"),
+    "pfamtblout": ("pfam_table", "PfamTable"),
+    "stockholm": ("hit_stockholm", "HitAlignments"),
     "hmmer": ("hmmer_report", "TextReport"),
     "dfamtblout": ("nhmmer_tables", "DfamTable"),
     "aliscoresout": ("nhmmer_tables", "AlignmentScores"),
@@ -21,7 +23,8 @@ _FOR_LONG_TARGETS = {
     "tblout": ("nhmmer_tables", "HitTable"),
     "hmmer": ("nhmmer_report", "LongTargetReport"),
 }
-_SUFFIXES = {"tbl": "tblout", "domtbl": "domtblout"}
+_OWN_REPORTS = {"phmmer": "SequenceReport", "jackhmmer": "RoundsReport"}
+_SUFFIXES = {"sto": "stockholm", "tbl": "tblout", "domtbl": "domtblout"}
 
 
 def choose_format(destination: Destination, format: str | None) -> str:
@@ -32,11 +35,15 @@ def choose_format(destination: Destination, format: str | None) -> str:
     return format or (suffix if suffix in FORMATS else _SUFFIXES.get(suffix, "tsv"))
 
 
-def writer_class(format: str, options: SearchOptions | None = None) -> type[HitWriter]:
+def writer_class(
+    format: str, options: SearchOptions | None = None, program: str = ""
+) -> type[HitWriter]:
     """Some formats have another layout, or exist only, for the hits of nucleotide profiles."""
     module, name = FORMATS[format]
     if options and options.long_targets:
         module, name = _FOR_LONG_TARGETS.get(format, (module, name))
+    elif format == "hmmer" and program in _OWN_REPORTS:
+        module, name = "phmmer_report", _OWN_REPORTS[program]
     elif options and module == "nhmmer_tables":
         raise InputError(f"{format} is only for the hits of nucleotide profiles on both strands")
     writer: type[HitWriter] = getattr(import_module(f"tamis.formats.{module}"), name)

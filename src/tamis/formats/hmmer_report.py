@@ -7,9 +7,8 @@ from typing import BinaryIO
 from tamis.engine.hits import Domain, Hit, Hits, Query
 from tamis.formats.hit_writer import HitWriter, Run, sides
 from tamis.formats.hmmer_alignment import AlignmentFormatter
-from tamis.formats.hmmer_tables import VERSION
+from tamis.formats.hmmer_banner import report_banner
 
-_RULE = "# " + " ".join("-" * 36) + "\n"
 _DOMAIN_TITLES = (
     "   #    score  bias  c-Evalue  i-Evalue hmmfrom  hmm to    alifrom  ali to    envfrom  env to"
     "     acc\n"
@@ -41,30 +40,36 @@ class TextReport(HitWriter):
             f"{targets:33}{run.target_file}",
             *run.settings,
         ]
-        return (
-            f"# {title}\n# HMMER {VERSION}; a report in the format of HMMER, written by tamis\n"
-            "# Copyright (C) the tamis developers.\n"
-            "# Freely distributed under the BSD open source license.\n"
-            + _RULE
-            + "".join(f"# {' '.join(line.splitlines())}\n" for line in settings)
-            + _RULE
-            + "\n"
-        )
+        return report_banner(title, settings)
 
     def write(self, hits: Hits) -> None:
         self.emit(self._banner)
         self._banner = ""
+        self._write_queries(hits)
+
+    def _write_queries(self, hits: Hits) -> None:
         n_nodes = sum(map(len, hits.profiles))
         for query, group in hits.by_query():
             self.emit("".join(self._query_lines(query)))
-            self.emit("".join(self._score_lines(group)))
-            with_alignments = self.run.show_alignments and hits.options.alignments
-            self.emit(f"\n\n{self._annotation_title(with_alignments)}\n")
-            for hit in group:
-                self.emit("".join(self._domain_lines(hit, with_alignments)))
-            if not group:
-                self.emit("\n   [No targets detected that satisfy reporting thresholds]\n")
-            self.emit("".join(self._summary_lines(hits, query, group, n_nodes)))
+            self._write_results(hits, query, group, n_nodes)
+            self.emit("//\n" + self._alignment_note(sum(hit.n_included for hit in group)))
+
+    def _write_results(self, hits: Hits, query: Query, group: list[Hit], n_nodes: int) -> None:
+        self.emit("".join(self._score_lines(group)))
+        with_alignments = self.run.show_alignments and hits.options.alignments
+        self.emit(f"\n\n{self._annotation_title(with_alignments)}\n")
+        for hit in group:
+            self.emit("".join(self._domain_lines(hit, with_alignments)))
+        if not group:
+            self.emit("\n   [No targets detected that satisfy reporting thresholds]\n")
+        self.emit("".join(self._summary_lines(hits, query, group, n_nodes)))
+
+    def _alignment_note(self, n_rows: int) -> str:
+        if not (path := self.run.alignment_file):
+            return ""
+        if not n_rows:
+            return "# No hits satisfy inclusion thresholds; no alignment saved\n"
+        return f"# Alignment of {n_rows} hits satisfying inclusion thresholds saved to: {path}\n"
 
     def finish(self) -> None:
         self.emit(self._banner + "[ok]\n")
@@ -72,9 +77,11 @@ class TextReport(HitWriter):
     def _shown(self, name: str, accession: str) -> str:
         return accession if self.run.prefer_accessions and accession else name
 
+    def _length_unit(self) -> str:
+        return "L" if self.run.by_sequence else "M"
+
     def _query_lines(self, query: Query) -> Iterator[str]:
-        unit = "L" if self.run.by_sequence else "M"
-        yield f"Query:       {query.name}  [{unit}={query.length}]\n"
+        yield f"Query:       {query.name}  [{self._length_unit()}={query.length}]\n"
         if query.accession:
             yield f"Accession:   {query.accession}\n"
         if query.description:
@@ -171,7 +178,7 @@ class TextReport(HitWriter):
         # All queries are searched together, so the times are those of the whole run so far.
         cpu, elapsed = time.process_time(), time.perf_counter() - self.run.started
         yield f"# CPU time: {cpu:.2f}u 0.00s {_clock(cpu)} Elapsed: {_clock(elapsed)}\n"
-        yield f"# Mc/sec: {n_nodes * n_residues / elapsed / 1e6:.2f}\n//\n"
+        yield f"# Mc/sec: {n_nodes * n_residues / elapsed / 1e6:.2f}\n"
 
     def _residues_searched(self, hits: Hits, n_residues: int) -> int:
         return n_residues

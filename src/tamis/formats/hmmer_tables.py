@@ -5,12 +5,9 @@ import time
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-import tamis
 from tamis.engine.hits import Hit, Hits, Query
 from tamis.formats.hit_writer import HitWriter, Run, sides
-
-VERSION = f"3.4 (tamis {tamis.__version__})"
-"""Pipelines read the HMMER version whose results these are from the first word."""
+from tamis.formats.hmmer_banner import VERSION
 
 
 class Widths(NamedTuple):

@@ -11,7 +11,7 @@ import click
 
 from tamis.cli import build_options as flags
 from tamis.cli.alphabet_options import alphabet_options
-from tamis.cli.options import cpu_option
+from tamis.cli.options import HMMER_THREADS, cpu_option
 from tamis.cli.progress import progress_bar
 from tamis.core.alphabet import Alphabet
 from tamis.core.errors import FormatError
@@ -76,7 +76,7 @@ def command(
         ("processed alignment resaved to", resave_path),
         ("input alignment is asserted as", alphabet and alphabet.name.replace("amino", "protein")),
         *build_flags.settings(*_MODEL_FLAGS),
-        ("number of worker threads", threads),
+        ("number of worker threads", None if threads == HMMER_THREADS else threads),
         *build_flags.settings(*flags.SEED, *flags.WINDOW),
     ]
     with ExitStack() as stack:

@@ -6,7 +6,7 @@ from tamis.cli.options import output_option
 from tamis.core.text import to_bytes
 from tamis.formats import ssi
 from tamis.formats.library import fetch_profiles, write_index
-from tamis.formats.profiles import output_format, write_profiles
+from tamis.formats.profiles import FORMATS, output_format, write_profiles
 from tamis.formats.streams import open_output, read_text
 
 
@@ -15,6 +15,9 @@ from tamis.formats.streams import open_output, read_text
 @click.argument("key", required=False)
 @click.option("-f", "has_key_file", is_flag=True, help="KEY is a file with one key on each line.")
 @output_option
+@click.option(
+    "--format", type=click.Choice(FORMATS), help="[default: by the suffix of -o, else hmmer3]"
+)
 @click.option("-O", "is_named_by_key", is_flag=True, help="Write to a file named KEY.")
 @click.option("--index", is_flag=True, help="Only write LIBRARY.ssi, which speeds up fetching.")
 def command(
@@ -22,6 +25,7 @@ def command(
     key: str | None,
     has_key_file: bool,
     output: str,
+    format: str | None,
     is_named_by_key: bool,
     index: bool,
 ) -> None:
@@ -49,7 +53,7 @@ def command(
         profiles = list(fetch_profiles(library, keys))
         # A HMMER2 profile stays one, since its cutoffs would not hold after conversion.
         is_hmmer2 = any(profile.hmmer2 for profile in profiles)
-        write_profiles(profiles, file, "hmmer2" if is_hmmer2 else output_format(output))
+        write_profiles(profiles, file, "hmmer2" if is_hmmer2 else output_format(output, format))
     if output != "-":
         report = f"{len(profiles)} HMMs" if has_key_file else f"HMM {key}"
         click.echo(to_bytes("\n" * (1 if has_key_file else 2) + f"Retrieved {report}."))

@@ -4,7 +4,13 @@ import click
 
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.mode_options import mode_options
-from tamis.cli.search_options import output_options, pipeline_options, threshold_options
+from tamis.cli.search_options import (
+    cutoff_options,
+    format_option,
+    output_options,
+    pipeline_options,
+    threshold_options,
+)
 from tamis.cli.searching import run_search
 
 
@@ -14,7 +20,9 @@ from tamis.cli.searching import run_search
 @output_options
 @mode_options
 @threshold_options
+@cutoff_options
 @pipeline_options
+@format_option("--qformat", "--tformat", "tformat", of="sequences")
 @nucleotide_options
 def command(profiles: str, sequences: str, **flags: Any) -> None:
     """Search a profile library with sequences.

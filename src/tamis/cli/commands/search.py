@@ -4,7 +4,14 @@ import click
 
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.mode_options import mode_options
-from tamis.cli.search_options import output_options, pipeline_options, threshold_options
+from tamis.cli.search_options import (
+    alignment_option,
+    cutoff_options,
+    format_option,
+    output_options,
+    pipeline_options,
+    threshold_options,
+)
 from tamis.cli.searching import run_search
 
 
@@ -12,9 +19,12 @@ from tamis.cli.searching import run_search
 @click.argument("profiles")
 @click.argument("sequences")
 @output_options
+@alignment_option
 @mode_options
 @threshold_options
+@cutoff_options
 @pipeline_options
+@format_option("--tformat", of="sequences")
 @nucleotide_options
 def command(profiles: str, sequences: str, **flags: Any) -> None:
     """Search a sequence database with profiles.

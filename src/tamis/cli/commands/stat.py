@@ -4,7 +4,7 @@ import click
 
 from tamis.cli.options import cpu_option, output_option
 from tamis.core.text import to_bytes
-from tamis.formats.hmmer_banner import report_banner
+from tamis.formats.hmmer_banner import title_block
 from tamis.formats.profiles import read_profiles
 from tamis.formats.streams import open_output
 from tamis.plan7.summary import summarise
@@ -33,8 +33,7 @@ def command(profiles: str, output: str, threads: int | None) -> None:
     compKL          divergence of the profile's composition from the background
     """
     program = click.get_current_context().command_path
-    banner = report_banner(f"{program} :: display summary statistics for a profile file", [])
-    heading = "".join(banner.splitlines(keepends=True)[:5]) + _TITLES
+    heading = title_block(f"{program} :: display summary statistics for a profile file") + _TITLES
     with open_output(output, inputs=[profiles]) as file:
         for number, profile in enumerate(read_profiles(profiles, threads=threads), 1):
             labels = number, profile.name, profile.accession or "-", profile.n_sequences or -1

@@ -1,0 +1,1 @@
+"""The programs of HMMER, as `tamis shims` installs them."""

@@ -1,0 +1,6 @@
+from array import array
+
+from typing_extensions import Buffer
+
+def profile_indices(records: Buffer, offsets: array[int]) -> list[int]: ...
+def renumbered(records: Buffer, offsets: array[int], shift: int) -> list[bytearray]: ...

@@ -1,0 +1,67 @@
+"""The text reports of phmmer and jackhmmer."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, cast
+
+from tamis.engine.hits import Hit, Hits
+from tamis.formats.hmmer_report import TextReport
+
+if TYPE_CHECKING:
+    from tamis.engine.rounds import IteratedHits, Round
+
+
+class SequenceReport(TextReport):
+    title = "phmmer :: search a protein sequence against a protein database"
+
+    def heading(self) -> tuple[str, str, str]:
+        return self.title, "query sequence file:", "target sequence database:"
+
+    def _length_unit(self) -> str:
+        return "L"
+
+
+class RoundsReport(SequenceReport):
+    title = "jackhmmer :: iteratively search a protein sequence against a protein database"
+
+    _known: frozenset[str] = frozenset()
+    """The targets included by the round before the one that is being written."""
+
+    def _write_queries(self, hits: Hits) -> None:
+        for query, last in zip(hits.queries, cast("IteratedHits", hits).last_rounds, strict=True):
+            self.emit("".join(self._query_lines(query)) + "\n")
+            for current in last.history():
+                self._write_round(current)
+                if current is not last:
+                    self.emit("@@ Continuing to next round.\n\n")
+            if last.converged:
+                self.emit(f"@@\n@@ CONVERGED (in {last.number} rounds). \n@@\n\n")
+            self.emit(self._alignment_note(last.n_rows) + "//\n")
+
+    def _write_round(self, current: "Round") -> None:
+        previous, n_rows_before = current.previous, 1
+        self._known = frozenset(previous.included if previous else ())
+        if previous:
+            n_rows_before = previous.n_rows
+            self.emit(
+                f"@@\n@@ Round:                  {current.number}\n"
+                f"@@ Included in MSA:        {n_rows_before} subsequences "
+                f"(query + {n_rows_before - 1} subseqs from {len(previous.included)} targets)\n"
+                f"@@ Model size:             {len(current.profile)} positions\n@@\n\n"
+            )
+        query = current.hits.queries[0]
+        self._write_results(current.hits, query, list(current.hits), query.length)
+        self.emit(
+            f"\n@@ New targets included:   {len(current.new)}\n"
+            f"@@ New alignment includes: {current.n_rows} subseqs (was {n_rows_before}), "
+            "including original query\n"
+        )
+
+    def _ranked_lines(self, hits: list[Hit], lines: Iterable[str]) -> Iterator[str]:
+        marked = (self._mark(hit) + line[1:] for hit, line in zip(hits, lines, strict=True))
+        return super()._ranked_lines(hits, marked)
+
+    def _mark(self, hit: Hit) -> str:
+        """`+` for a target that has come in, `-` for one that has dropped out."""
+        if bool(hit.included) == (hit.name in self._known):
+            return " "
+        return "+" if hit.included else "-"
