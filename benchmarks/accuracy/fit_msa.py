@@ -19,7 +19,8 @@ from scipy.sparse import coo_array
 
 from tamis.core.alphabet import AMINO
 from tamis.multiple import scoring
-from tamis.multiple._posterior import Comparer
+from tamis.multiple._posterior import PairModel
+from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import guide_tree
 from tamis.multiple.progressive import Joins, joined
 
@@ -94,10 +95,10 @@ def examples_of(sequences, reference, n_wanted, random):
 
 
 def losses(parameters, examples):
-    comparer = Comparer(scoring_of(parameters), min_posterior=0.002)
+    model = PairModel(scoring_of(parameters), min_posterior=0.002)
     return np.array(
         [
-            -shares @ np.log(comparer.posteriors(first, second).dense()[cells] + LOSS_FLOOR)
+            -shares @ np.log(model.posteriors(first, second).dense()[cells] + LOSS_FLOOR)
             for first, second, cells, shares in examples
         ]
     )
@@ -134,7 +135,7 @@ def main():
     globals_ = [scoring.PROTEIN_UNIT, scoring.IDENTITY_BONUS, *scoring.ENDS]
     parameters = np.concatenate([globals_, scoring.WEIGHTS.ravel()])
     print(f"{len(examples)} examples, loss {losses(parameters, examples).mean():.4f}", flush=True)
-    for _ in range(int(sys.argv[1]) if sys.argv[1:] else 5):
+    for _ in range(int(sys.argv[1]) if sys.argv[1:] else 3):
         parameters = improved(parameters, examples)
         print(f"loss {losses(parameters, examples).mean():.4f}")
         print(parameters.round(4).tolist(), flush=True)

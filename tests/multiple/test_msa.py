@@ -83,6 +83,21 @@ def test_fragments_and_long_insertions_are_placed():
     assert (start[:60], end[-60:]) == (gene[:60], gene[-60:])
 
 
+def test_long_sequences_are_aligned_in_blocks():
+    sequences, places = evolve(5, 60_000, NUCLEOTIDES, change=0.01, indel=0.0004)
+    sequences[0], places[0] = sequences[0][20_000:50_000], places[0][20_000:50_000]
+    rows = tamis.msa(sequences).rows
+    assert without_gaps(rows) == sequences
+    assert share_of_true_pairs(rows, places) > 0.998
+
+
+def test_a_stray_exact_repeat_does_not_decide_a_long_alignment():
+    (a, b), (in_a, in_b) = evolve(2, 3000, NUCLEOTIDES, change=0.2, indel=0.002)
+    repeat = random_text(np.random.default_rng(5), 100, NUCLEOTIDES)
+    places = [np.append([-1] * 100, in_a), np.append(in_b, [-1] * 100)]
+    assert share_of_true_pairs(tamis.msa([repeat + a, b + repeat]).rows, places) > 0.95
+
+
 def test_a_matrix_decides_which_tokens_are_alike():
     tokens = ["a", "b", "c", "d", "vi", "vim", "ls"]
     sequences = [["a", "b", "vi", "ls", "c", "d"], ["a", "b", "vim", "c", "d"]]

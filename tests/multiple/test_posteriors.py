@@ -1,4 +1,4 @@
-"""The Forward-Backward kernel against the same model in float64, and sparse matrices against dense."""
+"""The Forward-Backward kernel against its model in float64; sparse matrices against dense."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -8,7 +8,7 @@ import pytest
 from multiple.families import evolve, random_text
 
 from tamis.core.alphabet import AMINO
-from tamis.multiple._posterior import Comparer
+from tamis.multiple._posterior import PairModel
 from tamis.multiple._profile import ColumnProfile
 from tamis.multiple._sparse import Sparse
 from tamis.multiple.scoring import Ends, Scoring, protein_scoring
@@ -84,17 +84,17 @@ def case(request):
 
 def test_posteriors_are_those_of_the_model(isa, case):
     a, b, expected = case
-    comparer = Comparer(plain_scoring(), min_posterior=1e-4)
-    found = comparer.posteriors(profile_of(a), profile_of(b)).dense()
-    turned = comparer.posteriors(profile_of(b), profile_of(a)).dense()
+    model = PairModel(plain_scoring(), min_posterior=1e-4)
+    found = model.posteriors(profile_of(a), profile_of(b)).dense()
+    turned = model.posteriors(profile_of(b), profile_of(a)).dense()
     np.testing.assert_allclose(found, expected, atol=0.01)
     np.testing.assert_allclose(turned.T, expected, atol=0.01)
 
 
 def test_a_small_memory_budget_changes_nothing(isa):
     a, b = map(profile_of, evolve(2, 700, change=0.4)[0])
-    whole = Comparer(protein_scoring()).posteriors(a, b).dense()
-    in_runs = Comparer(protein_scoring(), checkpoint_bytes=1).posteriors(a, b).dense()
+    whole = PairModel(protein_scoring()).posteriors(a, b).dense()
+    in_runs = PairModel(protein_scoring(), checkpoint_bytes=1).posteriors(a, b).dense()
     assert whole.sum() > 500
     np.testing.assert_array_equal(in_runs, whole)
 
@@ -102,7 +102,7 @@ def test_a_small_memory_budget_changes_nothing(isa):
 def test_a_match_is_found_though_another_leads_by_more_than_a_float_spans(isa):
     random = np.random.default_rng(2)
     short, long = random_text(random, 600), random_text(random, 900)
-    found = Comparer(protein_scoring()).posteriors(
+    found = PairModel(protein_scoring()).posteriors(
         profile_of(short + long), profile_of(long + short)
     )
     assert found.dense()[600 + np.arange(900), np.arange(900)].mean() > 0.99
@@ -111,14 +111,14 @@ def test_a_match_is_found_though_another_leads_by_more_than_a_float_spans(isa):
 def test_the_highest_odds_do_not_overflow(isa):
     scoring = replace(protein_scoring(), odds=np.eye(N_SYMBOLS) * 1e6 + 0.01)
     profile = profile_of(random_text(np.random.default_rng(0), 1500))
-    assert Comparer(scoring).posteriors(profile, profile).dense().diagonal().min() > 0.99
+    assert PairModel(scoring).posteriors(profile, profile).dense().diagonal().min() > 0.99
 
 
 @pytest.fixture
 def fuzzy():
     """Posteriors of unrelated sequences, which have many entries a row."""
-    random, comparer = np.random.default_rng(3), Comparer(protein_scoring())
-    return lambda m, n: comparer.posteriors(*(profile_of(random_text(random, k)) for k in (m, n)))
+    random, model = np.random.default_rng(3), PairModel(protein_scoring())
+    return lambda m, n: model.posteriors(*(profile_of(random_text(random, k)) for k in (m, n)))
 
 
 def test_sparse_algebra(fuzzy):

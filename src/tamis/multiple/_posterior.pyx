@@ -83,10 +83,9 @@ cdef struct Memory:
 
 
 @cython.final
-cdef class Comparer:
+cdef class PairModel:
     """Compares profiles under one `Scoring`, on any number of threads at once."""
 
-    cdef readonly Py_ssize_t n_symbols
     cdef const multiple_kernels* kernels
     cdef const float[:, ::1] odds
     cdef const float[:, ::1] traits
@@ -97,9 +96,9 @@ cdef class Comparer:
 
     def __init__(self, scoring, float min_posterior=0.02, size_t checkpoint_bytes=32 << 20):
         self.kernels = multiple_kernels_for(active_isa())
-        self.n_symbols = len(scoring.odds)
-        odds = np.zeros((self.n_symbols, (self.n_symbols + 15) // 16 * 16), np.float32)
-        odds[:, : self.n_symbols] = scoring.odds
+        n_symbols = len(scoring.odds)
+        odds = np.zeros((n_symbols, (n_symbols + 15) // 16 * 16), np.float32)
+        odds[:, : n_symbols] = scoring.odds
         self.odds, self.traits = odds, scoring.traits.astype(np.float32)
         self.weights = [[*row, 0, 0, 0] for row in scoring.weights.tolist()]
         self.ends = scoring.ends._asdict()
@@ -128,10 +127,6 @@ cdef class Comparer:
             release(&memory.scratch)
             release(&memory.checkpoints)
         return result
-
-    def path(self, ColumnProfile first, ColumnProfile second):
-        """The alignment with the greatest expected number of right matches."""
-        return self.posteriors(first, second).best_path()
 
     cdef int prepare(
         self, comparison* job, ColumnProfile down, ColumnProfile across, Memory* memory
@@ -272,10 +267,10 @@ cdef void measure(ColumnProfile profile, const float* traits, Features* features
     cdef float passing = 0, covered, others, depth, oily, loopy, extra = profile.size - 1
     for at in range(n):
         column, out = profile.columns + at, features + at
-        covered = max(passing + column.first, column.filled)
+        covered = max(column.passing + column.last, column.filled)
         out.occupancy = column.filled / covered
         out.link = min(column.linked / passing, 1) if passing > 1e-6 else 0
-        passing = covered - column.last
+        passing = column.passing
         others = extra * column.filled
         depth = others / (others + 3)
         oily = loopy = 0

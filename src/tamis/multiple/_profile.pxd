@@ -2,12 +2,13 @@ from tamis.core._buffer cimport Buffer
 from tamis.multiple._sparse cimport Sparse
 
 
-# The first four are shares of the sequences' total weight.
+# The first five are shares of the sequences' total weight.
 cdef struct Column:
     float filled  # have a residue here
     float linked  # have one here and in the column before
     float first  # have their first residue here
     float last
+    float passing  # have started, and have a residue further on
     float purity  # the chance that two of the column's residues are the same symbol
 
 

@@ -4,9 +4,11 @@ cimport cython
 from libc.stdint cimport int32_t
 
 from tamis.core._buffer cimport release, reserve
-from tamis.multiple._sparse cimport Sparse
+from tamis.multiple._sparse cimport Sparse, entry
 
-cdef Column ABSENT = Column(0, 0, 0, 0, 0)
+import numpy as np
+
+cdef Column ABSENT = Column(0, 0, 0, 0, 0, 0)
 
 
 @cython.final
@@ -31,8 +33,39 @@ cdef class ColumnProfile:
         cdef ColumnProfile result = ColumnProfile(Sparse.ones(codes, n_symbols))
         cdef Py_ssize_t at, n = result.n_columns
         for at in range(n):
-            result.columns[at] = Column(1, at > 0, at == 0, at == n - 1, 1)
+            result.columns[at] = Column(1, at > 0, at == 0, at == n - 1, at < n - 1, 1)
         result.size, result.length = 1, n
+        return result
+
+    def consensus(self):
+        """The columns that half of the sequences spanning them fill, and each one's top symbol."""
+        cdef int32_t[::1] symbols = np.full(self.n_columns, -1, np.int32)
+        cdef Py_ssize_t at, item
+        cdef entry top
+        for at in range(self.n_columns):
+            if 2 * self.columns[at].filled >= self.columns[at].passing + self.columns[at].last:
+                top = entry(0, 0)
+                for item in range(self.shares.starts[at], self.shares.starts[at + 1]):
+                    if self.shares.entries[item].value > top.value:
+                        top = self.shares.entries[item]
+                symbols[at] = top.index
+        columns = np.flatnonzero(symbols.base >= 0)
+        return columns, symbols.base[columns]
+
+    def part(self, Py_ssize_t start, Py_ssize_t stop):
+        """The profile of a range of columns; sequences that run past it end at its edges."""
+        cdef Sparse shares = Sparse(stop - start, self.shares.n_columns)
+        shares.copy_rows(0, 0, self.shares, start, stop)
+        cdef ColumnProfile result = ColumnProfile(shares)
+        cdef Py_ssize_t at
+        for at in range(start, stop):
+            result.columns[at - start] = self.columns[at]
+            result.length += self.columns[at].filled
+        if start:
+            result.columns[0].first += self.columns[start - 1].passing
+        result.columns[stop - start - 1].last += self.columns[stop - 1].passing
+        result.columns[stop - start - 1].passing = 0
+        result.size = self.size
         return result
 
     def joined(self, ColumnProfile other, const int32_t[:, ::1] path, double weight):
@@ -56,14 +89,19 @@ cdef double join(
     cdef const Column *a
     cdef const Column *b
     cdef Column* column
-    cdef float rest = 1 - weight, after_a = 0, after_b = 0, share, purity
+    cdef float rest = 1 - weight, after_a = 0, after_b = 0, passing_a = 0, passing_b = 0
+    cdef float share, purity
     cdef double identities = 0
     for at in range(result.n_columns):
-        a, b, column = part(one, path[2 * at]), part(two, path[2 * at + 1]), result.columns + at
+        a, b = column_of(one, path[2 * at]), column_of(two, path[2 * at + 1])
+        column = result.columns + at
         column.filled = weight * a.filled + rest * b.filled
         column.linked = weight * after_a * a.linked + rest * after_b * b.linked
         column.first = weight * a.first + rest * b.first
         column.last = weight * a.last + rest * b.last
+        passing_a = a.passing if path[2 * at] >= 0 else passing_a
+        passing_b = b.passing if path[2 * at + 1] >= 0 else passing_b
+        column.passing = weight * passing_a + rest * passing_b
         # Weights shrink along a deep tree, but a column must keep some.
         column.filled = max(column.filled, <float>1e-20)
         after_a, after_b = path[2 * at] >= 0, path[2 * at + 1] >= 0
@@ -76,12 +114,13 @@ cdef double join(
             purity += result.shares.entries[item].value * result.shares.entries[item].value
         result.columns[at].purity = purity
         # A mixture's purity is its parts', and a cross term: the chance of an identity.
-        a, b, share = part(one, path[2 * at]), part(two, path[2 * at + 1]), first_weights[at]
+        a, b = column_of(one, path[2 * at]), column_of(two, path[2 * at + 1])
+        share = first_weights[at]
         if 1e-4 < share < 1 - 1e-4:
             purity -= share * share * a.purity + (1 - share) * (1 - share) * b.purity
             identities += a.filled * b.filled * purity / (2 * share * (1 - share))
     return max(identities, 0)
 
 
-cdef inline const Column* part(ColumnProfile profile, int32_t column) noexcept nogil:
+cdef inline const Column* column_of(ColumnProfile profile, int32_t column) noexcept nogil:
     return profile.columns + column if column >= 0 else &ABSENT

@@ -16,6 +16,9 @@ cdef class Sparse:
     cdef Buffer start_memory, entry_memory
 
     cdef int make_room(self, size_t n_used, size_t n_more) except -1 nogil
+    cdef int copy_rows(
+        self, Py_ssize_t top, Py_ssize_t left, Sparse source, Py_ssize_t start, Py_ssize_t stop
+    ) except -1
     cdef int blend(
         self, Sparse first, Sparse second, const int32_t* path, const float* first_weights
     ) except -1 nogil

@@ -64,6 +64,32 @@ cdef class Sparse:
             offset += part.n_columns
         return result
 
+    @staticmethod
+    def diagonal(list blocks):
+        """Each block below and to the right of the one before."""
+        cdef Sparse block
+        cdef Sparse result = Sparse(
+            sum([block.n_rows for block in blocks]), sum([block.n_columns for block in blocks])
+        )
+        cdef Py_ssize_t top = 0, left = 0
+        for block in blocks:
+            result.copy_rows(top, left, block, 0, block.n_rows)
+            top, left = top + block.n_rows, left + block.n_columns
+        return result
+
+    cdef int copy_rows(
+        self, Py_ssize_t top, Py_ssize_t left, Sparse source, Py_ssize_t start, Py_ssize_t stop
+    ) except -1:
+        """Fill the rows from `top`, the first that is still empty, with indices moved by `left`."""
+        cdef Py_ssize_t at, shift = self.starts[top] - source.starts[start]
+        self.make_room(self.starts[top], source.starts[stop] - source.starts[start])
+        for at in range(start, stop + 1):
+            self.starts[top + at - start] = source.starts[at] + shift
+        for at in range(source.starts[start], source.starts[stop]):
+            self.entries[at + shift] = source.entries[at]
+            self.entries[at + shift].index += left
+        return 0
+
     def dense(self):
         cdef float[:, ::1] values = np.zeros((self.n_rows, self.n_columns), np.float32)
         cdef Py_ssize_t row, at
@@ -204,6 +230,8 @@ cdef Py_ssize_t trace_chain(Sparse values, Buffer* memory, int32_t* path) except
                 reach += 1
             total, before[at] = best[column].total + values.entries[at].value, best[column].last
             column += 1
+            if total > best[reach].total:
+                reach = column
             while column <= reach and best[column].total < total:
                 best[column] = Chain(total, at)
                 column += 1

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tamis.core.threads import ordered_map
-from tamis.multiple._posterior import Comparer
+from tamis.multiple.comparer import Comparer
 from tamis.multiple._profile import ColumnProfile
 from tamis.multiple._sparse import Sparse
 from tamis.multiple.aligner import FAST, Layout, align

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.multiple._posterior import Comparer
+from tamis.multiple.comparer import Comparer
 from tamis.multiple.consistency import join_consistently
 from tamis.multiple.guide_tree import Codes, GuideTree, groups_of, guide_tree
 from tamis.multiple.progressive import Joins

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from tamis.core.threads import ordered_map
-from tamis.multiple._posterior import Comparer
+from tamis.multiple.comparer import Comparer
 from tamis.multiple._sparse import Sparse
 from tamis.multiple.guide_tree import Distances, GuideTree
 from tamis.multiple.progressive import Group, Joins, first_weight, joined, same_rows

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tamis.core.threads import ordered_map
+from tamis.multiple import kmers
 from tamis.multiple._trees import average_linkage, common_lengths
 
 Codes = NDArray[np.int32]
@@ -14,6 +15,7 @@ Numbers = NDArray[np.int64]
 Distances = NDArray[np.float32]
 
 _BLOCK = 64
+_THINNED_LENGTH = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +88,14 @@ class Sketch:
     """Sequences, none of them empty, packed for measuring the distances between them."""
 
     def __init__(self, sequences: Sequence[Codes], threads: int | None) -> None:
+        mean_length = sum(map(len, sequences)) // len(sequences)
+        if mean_length > 2 * _THINNED_LENGTH:
+            sequences = _thinned(sequences, mean_length // _THINNED_LENGTH)
         self.lengths = np.array([len(sequence) for sequence in sequences])
         self._offsets = np.concatenate([[0], np.cumsum(self.lengths)])
         self._codes = np.concatenate(sequences)
-        shares = np.bincount(self._codes) / len(self._codes)
-        self._n_symbols = len(shares)
-        self._chance = min(float(shares @ shares), 0.5)
+        self._n_symbols = int(self._codes.max()) + 1
+        self._chance = kmers.chance_of_identity(self._codes)
         self._threads = threads
 
     def longest_first(self, numbers: Numbers) -> Numbers:
@@ -131,6 +135,16 @@ class Sketch:
         starts = range(0, max(len(numbers), 1), _BLOCK)
         indices, distances = zip(*ordered_map(block, starts, self._threads), strict=True)
         return np.concatenate(indices), np.concatenate(distances)
+
+
+def _thinned(sequences: Sequence[Codes], factor: int) -> list[Codes]:
+    """A symbol for one word in `factor`, chosen by its hash, so that relatives keep the same."""
+    length = kmers.word_length(14, kmers.chance_of_identity(max(sequences, key=len)))
+    thinned = []
+    for codes in sequences:
+        hashes = (kmers.word_hashes(codes, length) >> np.uint64(40)).astype(np.int32)
+        thinned.append(np.append(np.int32(0), hashes[(hashes >> 6) % factor == 0] & 63))
+    return thinned
 
 
 def guide_tree(sequences: Sequence[Codes], n_seeds: int, threads: int | None) -> GuideTree:
