@@ -14,7 +14,7 @@ enum {
     /* Arrays over positions are aligned, and padded to a multiple of this many floats. */
     POSITION_PADDING = 64,
     CHECKPOINT_ARRAYS = 4,
-    SCRATCH_ARRAYS = 2 * STRIP_ROWS + 20,
+    SCRATCH_ARRAYS = 2 * STRIP_ROWS + 22,
 };
 
 /* One value of a sparse matrix's row. */

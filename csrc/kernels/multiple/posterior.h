@@ -29,6 +29,7 @@ enum { SAVED_D, SAVED_X, SAVED_J, SAVED_RATIO };
 struct lane_state {
     struct scan gap, jump;
     v_f32 ratio, open, site, d, x, j;
+    v_f32 gap_sum, jump_sum;
 };
 
 /* Derivatives by D, by the next row's X, and by J, at the checkpoint that Backward has reached. */
@@ -97,7 +98,8 @@ struct carries {
     v_f32 d, gap, jump;
 };
 
-/* Moves `n` vectors of states on to row i, and keeps their M unless `matches` is null. */
+/* Moves `n` vectors of states on to row i, and keeps their M unless `matches` is null.
+ * As one loop it would be a chain of dependent steps too long for the processor to overlap. */
 V_INLINE void forward_row(const struct comparison *job, size_t i, struct lane_state *states, size_t n,
                           const v_f32 *odds, v_f32 *matches, struct carries *carries) {
     const struct side *down = &job->down;
@@ -110,12 +112,18 @@ V_INLINE void forward_row(const struct comparison *job, size_t i, struct lane_st
         m = min_f32(m, splat_f32(CEILING));
         if (matches) matches[v] = m;
         left.d = state->d;
-        v_f32 mx = m + state->x, opened = mx * state->open;
-        v_f32 y = scan_up(&state->gap, opened, &left.gap) - opened;
-        v_f32 j = state->j + scan_up(&state->jump, m, &left.jump);
+        state->d = m + state->x;
         state->x = fma_f32(m, open * state->site, state->x * extend);
-        state->d = fma_f32(y, site, fma_f32(j, jump, mx));
-        state->j = j;
+        state->jump_sum = m;
+    }
+    for (struct lane_state *state = states; state < states + n; state++) {
+        state->gap_sum = scan_up(&state->gap, state->d * state->open);
+        state->jump_sum = scan_up(&state->jump, state->jump_sum);
+    }
+    for (struct lane_state *state = states; state < states + n; state++) {
+        v_f32 y = fma_f32(-state->d, state->open, carry_up(&state->gap, &state->gap_sum, &left.gap));
+        state->j += carry_up(&state->jump, &state->jump_sum, &left.jump);
+        state->d = fma_f32(y, site, fma_f32(state->j, jump, state->d));
     }
     *carries = left;
 }
@@ -171,16 +179,21 @@ V_INLINE void backward_row(const struct comparison *job, size_t i, struct lane_s
     v_f32 site = splat_f32(down->site[i]), jump = splat_f32(job->jump);
     v_f32 extend = splat_f32(down->extend[i + 1]), open = extend * down->open[i];
     struct carries right = {0};
+    for (struct lane_state *state = states; state < states + n; state++) {
+        state->j = fma_f32(state->d, jump, state->j);
+        state->gap_sum = scan_down(&state->gap, state->d * site);
+        state->jump_sum = scan_down(&state->jump, state->j);
+    }
     for (size_t v = n; v--;) {
         struct lane_state *state = states + v;
-        v_f32 d_y = state->d * site, d_j = fma_f32(state->d, jump, state->j);
-        v_f32 d_mx = fma_f32(scan_down(&state->gap, d_y, &right.gap) - d_y, state->open, state->d);
-        v_f32 d_m = fma_f32(state->x, open * state->site, d_mx) + scan_down(&state->jump, d_j, &right.jump);
+        v_f32 d_y = fma_f32(-state->d, site, carry_down(&state->gap, &state->gap_sum, &right.gap));
+        v_f32 d_mx = fma_f32(d_y, state->open, state->d);
+        v_f32 d_m = fma_f32(state->x, open * state->site, d_mx) +
+                    carry_down(&state->jump, &state->jump_sum, &right.jump);
         matches[v] *= d_m;
-        v_f32 diagonal = min_f32(d_m * state->ratio * odds[v], splat_f32(CEILING));
+        v_f32 diagonal = min_f32(d_m * (state->ratio * odds[v]), splat_f32(CEILING));
         state->d = V_SHIFT_DOWN(diagonal, right.d, 1);
         state->x = fma_f32(state->x, extend, d_mx);
-        state->j = d_j;
         right.d = diagonal;
     }
 }

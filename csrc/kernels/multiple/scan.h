@@ -21,22 +21,28 @@ struct scan {
 #define SCAN_UP(bytes) SCAN_STEP(V_SHIFT_UP, bytes)
 #define SCAN_DOWN(bytes) SCAN_STEP(V_SHIFT_DOWN, bytes)
 
-/* `carry` holds y of the position before the vector in every lane, and is moved on. */
-#define DEFINE_SCAN(direction, PLAN, STEP, last_lane)                                     \
-    V_INLINE struct scan plan_##direction(v_f32 c) {                                      \
-        struct scan plan;                                                                 \
-        int step = 0;                                                                     \
-        V_FOR_EACH_DOUBLING(PLAN)                                                         \
-        plan.carry = c;                                                                   \
-        return plan;                                                                      \
-    }                                                                                     \
-    V_INLINE v_f32 scan_##direction(const struct scan *plan, v_f32 x, v_f32 *carry) {     \
-        int step = 0;                                                                     \
-        V_FOR_EACH_DOUBLING(STEP)                                                         \
-        x = fma_f32(plan->carry, *carry, x);                                              \
-        *carry = splat_f32(x[last_lane]);                                                 \
-        return x;                                                                         \
+/* scan_ gives y as if nothing came before the vector. carry_ then adds what did: `carry` holds y of
+ * the position before in every lane, and is moved on without waiting for the result. */
+#define DEFINE_SCAN(direction, PLAN, STEP, last_lane)                                         \
+    V_INLINE struct scan plan_##direction(v_f32 c) {                                          \
+        struct scan plan;                                                                     \
+        int step = 0;                                                                         \
+        V_FOR_EACH_DOUBLING(PLAN)                                                             \
+        plan.carry = c;                                                                       \
+        return plan;                                                                          \
+    }                                                                                         \
+    V_INLINE v_f32 scan_##direction(const struct scan *plan, v_f32 x) {                       \
+        int step = 0;                                                                         \
+        V_FOR_EACH_DOUBLING(STEP)                                                             \
+        return x;                                                                             \
+    }                                                                                         \
+    V_INLINE v_f32 carry_##direction(const struct scan *plan, const v_f32 *y, v_f32 *carry) { \
+        v_f32 whole = fma_f32(plan->carry, *carry, *y);                                       \
+        *carry = fma_f32(lane_of(&plan->carry, last_lane), *carry, lane_of(y, last_lane));    \
+        return whole;                                                                         \
     }
+
+V_INLINE v_f32 lane_of(const v_f32 *v, int lane) { return splat_f32(((const float *)v)[lane]); }
 
 DEFINE_SCAN(up, SCAN_PLAN_UP, SCAN_UP, LANES_32 - 1)
 DEFINE_SCAN(down, SCAN_PLAN_DOWN, SCAN_DOWN, 0)

@@ -17,7 +17,8 @@ class Effort(NamedTuple):
 
     n_seeds: int
     """Of a guide tree that does not compare all pairs."""
-    most_witnesses: int
+    witnesses: tuple[int, int]
+    """The fewest that are worth their time, and the most."""
     witness_cells: float
     """Comparing witnesses may take this many cells of dynamic programming …"""
     pairs_per_sequence: float
@@ -27,12 +28,12 @@ class Effort(NamedTuple):
         """How many groups are joined by consistency; 1 for none."""
         mean_length = sum(map(len, sequences)) / len(sequences)
         n_pairs = max(self.witness_cells / mean_length**2, self.pairs_per_sequence * len(sequences))
-        n = min(int((2 * n_pairs) ** 0.5), self.most_witnesses, len(sequences))
-        return n if n > 2 else 1
+        n = min(int((2 * n_pairs) ** 0.5), self.witnesses[1], len(sequences))
+        return n if n >= self.witnesses[0] else 1
 
 
-ACCURATE = Effort(n_seeds=1000, most_witnesses=64, witness_cells=8e7, pairs_per_sequence=1.5)
-FAST = Effort(n_seeds=200, most_witnesses=16, witness_cells=0, pairs_per_sequence=0.1)
+ACCURATE = Effort(n_seeds=1000, witnesses=(3, 64), witness_cells=8e7, pairs_per_sequence=1.5)
+FAST = Effort(n_seeds=200, witnesses=(8, 24), witness_cells=0, pairs_per_sequence=0.1)
 
 
 class Layout(NamedTuple):
