@@ -39,9 +39,11 @@ def test_common_subsequences(isa, n_symbols):
     assert found.tolist() == [[longest_common(a, sequences[b]) for b in texts] for a in sequences]
 
 
-def test_average_linkage_is_scipys():
+@pytest.mark.parametrize(("nearness", "method"), [(0, "average"), (1, "single")])
+def test_linkage_is_scipys(nearness, method):
     distances = pdist(np.random.default_rng(0).random((80, 3)))
-    tree, expected = GuideTree.from_distances(squareform(distances)), linkage(distances, "average")
+    tree = GuideTree.from_distances(squareform(distances), nearness)
+    expected = linkage(distances, method)
     np.testing.assert_allclose(tree.heights, expected[:, 2], rtol=1e-5)
     assert clades(tree) == clades(GuideTree(expected[:, :2].astype(int), expected[:, 2]))
 

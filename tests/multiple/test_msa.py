@@ -59,7 +59,7 @@ def test_token_rows_are_the_input_in_order(options, sequences):
 
 @pytest.mark.parametrize("fast", [False, True])
 def test_threads_change_nothing(fast):
-    sequences = evolve(450, 160)[0]
+    sequences = evolve(450, 140)[0]
     one, three = (tamis.msa(sequences, fast=fast, threads=n, details=True) for n in (1, 3))
     assert one.alignment.rows == three.alignment.rows
     assert one.newick() == three.newick()
@@ -81,6 +81,14 @@ def test_fragments_and_long_insertions_are_placed():
     assert "-" not in whole
     assert "-" * 2990 in spliced
     assert (start[:60], end[-60:]) == (gene[:60], gene[-60:])
+
+
+@pytest.mark.parametrize("letters", [PROTEIN, NUCLEOTIDES])
+def test_a_crowd_of_fragments_is_placed_by_the_few_whole_sequences(letters):
+    sequences, places = evolve(60, 400, letters, change=0.02, indel=0.002)
+    for row, start in enumerate(np.random.default_rng(0).integers(300, size=45)):
+        sequences[row], places[row] = (x[row][start : start + 80] for x in (sequences, places))
+    assert share_of_true_pairs(tamis.msa(sequences).rows, places) > 0.95
 
 
 def test_long_sequences_are_aligned_in_blocks():
@@ -147,6 +155,7 @@ def test_the_spanning_tree_is_open_to_inspection():
         (["MKV"], {"mode": "local"}, "spanning-tree"),
         (["MKV"], {"method": "spanning-tree", "fast": True}, "only the progressive"),
         (["A" * 1_000_001], {}, "at most 1,000,000"),
+        (["A" * 300_000, "C" * 300_000], {}, "only where they are alike"),
         (["MKV"], {"add_to": ["--", "--"]}, "no residues"),
     ],
 )

@@ -15,8 +15,8 @@ from tamis.core.threads import thread_count
 from tamis.formats import newick
 from tamis.formats.sequences import Sequences
 from tamis.multiple import adding, aligner, scoring
-from tamis.multiple.comparer import Comparer
 from tamis.multiple.aligner import Layout
+from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Codes, GuideTree
 from tamis.pairwise.matrices import MAX_TOKENS, SubstitutionMatrix
 

@@ -3,6 +3,7 @@ from tamis.multiple._sparse import Sparse
 from tamis.multiple.scoring import Scoring
 
 class PairModel:
+    stopped: bool
     def __init__(
         self, scoring: Scoring, min_posterior: float = ..., checkpoint_bytes: int = ...
     ) -> None: ...

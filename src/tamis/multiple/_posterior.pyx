@@ -86,6 +86,7 @@ cdef struct Memory:
 cdef class PairModel:
     """Compares profiles under one `Scoring`, on any number of threads at once."""
 
+    cdef public bint stopped  # ends the comparisons of threads that Ctrl-C does not reach
     cdef const multiple_kernels* kernels
     cdef const float[:, ::1] odds
     cdef const float[:, ::1] traits
@@ -252,6 +253,9 @@ cdef class PairModel:
         self, const comparison* job, size_t strip, const float* above, float* below
     ) except -1 nogil:
         self.kernels.forward(job, strip, above, below)
+        if self.stopped:
+            with gil:
+                raise KeyboardInterrupt
         if (strip + 1) % (CELLS_BETWEEN_SIGNALS // (STRIP_ROWS * job.across.width) + 1) == 0:
             with gil:
                 PyErr_CheckSignals()

@@ -8,6 +8,7 @@ def common_lengths(
     patterns: NDArray[np.int64],
     texts: NDArray[np.int64],
 ) -> NDArray[np.float32]: ...
-def average_linkage(
+def linkage(
     distances: NDArray[np.float32],
+    nearness: float,
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...

@@ -1,5 +1,5 @@
 # kernels: lcs
-"""The inner loops of guide trees: common subsequences, and average linkage."""
+"""The inner loops of guide trees: common subsequences, and clustering."""
 
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
@@ -77,16 +77,17 @@ def common_lengths(
     return result.base
 
 
-def average_linkage(float[:, ::1] distances):
+def linkage(float[:, ::1] distances, float nearness):
     """Join the nearest clusters until one is left, by chains of nearest neighbours.
 
+    A new cluster's distances lie between the mean of its parts' (`nearness` 0) and their least (1).
     Returns each join's two nodes and its distance. `distances` must be symmetric, and is spoilt.
     """
     cdef Py_ssize_t n = distances.shape[0], join, at, a, b, n_chained = 0, n_active = n
     cdef int64_t[:, ::1] children = np.empty((n - 1, 2), np.int64)
     cdef double[::1] heights = np.empty(n - 1), sizes = np.ones(n)
     cdef int64_t[::1] nodes = np.arange(n), active = np.arange(n), chain = np.empty(n, np.int64)
-    cdef float least, weight, mean
+    cdef float least, weight, rest, x, y, mean
     with nogil:
         for at in range(n):
             distances[at, at] = INFINITY
@@ -108,20 +109,17 @@ def average_linkage(float[:, ::1] distances):
             children[join, 0], children[join, 1] = min(nodes[a], nodes[b]), max(nodes[a], nodes[b])
             heights[join] = least
             weight = sizes[a] / (sizes[a] + sizes[b])
-            at = 0
+            rest, at = 1 - weight, 0
             while active[at] != b:
                 at += 1
             n_active -= 1
             active[at] = active[n_active]
             for at in range(n_active):
                 if active[at] != a:
-                    mean = mixed(distances[a, active[at]], distances[b, active[at]], weight)
+                    x, y = distances[a, active[at]], distances[b, active[at]]
+                    # Rounding must not take this below both, which would break the chain.
+                    mean = min(x, y) + (1 - nearness) * abs(x - y) * (weight if x > y else rest)
                     distances[a, active[at]] = distances[active[at], a] = mean
             nodes[a] = n + join
             sizes[a] += sizes[b]
     return children.base, heights.base
-
-
-cdef inline float mixed(float x, float y, float weight) noexcept nogil:
-    """A weighted mean that rounding never takes below both, which would break a chain."""
-    return max(weight * x + (1 - weight) * y, min(x, y))

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.core.threads import ordered_map
-from tamis.multiple.comparer import Comparer
 from tamis.multiple._profile import ColumnProfile
 from tamis.multiple._sparse import Sparse
 from tamis.multiple.aligner import FAST, Layout, align
+from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Codes, Sketch, guide_tree
 from tamis.multiple.progressive import joined, same_rows
 
@@ -56,7 +55,7 @@ def add(
 
     placed = [np.empty(0, np.int32)] * len(new)
     for number, partners in zip(
-        wanted, ordered_map(place, range(len(wanted)), threads), strict=True
+        wanted, comparer.map(place, range(len(wanted)), threads), strict=True
     ):
         placed[number] = partners
     return _make_room(new, placed, layout.n_columns, comparer, threads)

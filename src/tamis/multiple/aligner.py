@@ -11,6 +11,9 @@ from tamis.multiple.consistency import join_consistently
 from tamis.multiple.guide_tree import Codes, GuideTree, groups_of, guide_tree
 from tamis.multiple.progressive import Joins
 
+_MOST_STORED_COLUMNS = 5e6
+"""Of posteriors between witnesses, which then take about 300 MB."""
+
 
 class Effort(NamedTuple):
     """How much work goes into accuracy."""
@@ -28,6 +31,7 @@ class Effort(NamedTuple):
         """How many groups are joined by consistency; 1 for none."""
         mean_length = sum(map(len, sequences)) / len(sequences)
         n_pairs = max(self.witness_cells / mean_length**2, self.pairs_per_sequence * len(sequences))
+        n_pairs = min(n_pairs, _MOST_STORED_COLUMNS / mean_length)
         n = min(int((2 * n_pairs) ** 0.5), self.witnesses[1], len(sequences))
         return n if n >= self.witnesses[0] else 1
 
@@ -46,16 +50,13 @@ class Layout(NamedTuple):
 def align(
     sequences: Sequence[Codes], comparer: Comparer, effort: Effort, threads: int | None
 ) -> tuple[Layout, GuideTree]:
-    """Align one or more sequences. Equal ones get equal rows, and empty ones only gaps."""
+    """Align sequences that are not all empty. Equal ones get equal rows."""
     numbers: dict[bytes, int] = {}
     kinds = [
         numbers.setdefault(codes.tobytes(), len(numbers)) if len(codes) else -1
         for codes in sequences
     ]
     empty, *members = groups_of(np.array(kinds) + 1)
-    nothing = np.empty(0, np.int32)
-    if not members:
-        return Layout([nothing] * len(kinds), 0), GuideTree.ladder(len(kinds))
     layout, tree = _align_distinct(
         [sequences[group[0]] for group in members], comparer, effort, threads
     )
@@ -66,7 +67,7 @@ def align(
         parts = [np.arange(len(members)), np.array([len(members)])]
         tree, members = pair.grafted([tree, GuideTree.ladder(1)], parts), [*members, empty]
     ladders = {size: GuideTree.ladder(size) for size in set(map(len, members))}
-    columns = [*layout.columns, nothing]
+    columns = [*layout.columns, np.empty(0, np.int32)]
     return (
         Layout([columns[kind] for kind in kinds], layout.n_columns),
         tree.grafted([ladders[len(group)] for group in members], members),
@@ -79,7 +80,7 @@ def _align_distinct(
     tree = guide_tree(sequences, effort.n_seeds, threads)
     n_plain = len(sequences) - effort.n_witnesses(sequences)
     joins = Joins(sequences, comparer.n_symbols)
-    groups = joins.follow(tree.children[:n_plain], comparer.path, threads)
+    groups = joins.follow(tree.children[:n_plain], comparer, threads)
     if len(groups) == 1:
         (whole,) = groups.values()
     else:

@@ -1,10 +1,13 @@
 """Comparing two profiles. Long, similar ones are first cut into blocks at exact matches."""
 
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tamis.core.errors import InputError
+from tamis.core.threads import Item, Result, ordered_map
 from tamis.multiple import kmers
 from tamis.multiple._posterior import PairModel
 from tamis.multiple._profile import ColumnProfile
@@ -12,6 +15,7 @@ from tamis.multiple._sparse import Sparse
 from tamis.multiple.scoring import Scoring
 
 _MOST_UNCUT_CELLS = 4_000_000
+_MOST_CELLS = 200_000**2
 _BLOCK_COLUMNS = 200
 _WORD_BITS = 30
 _LEAST_COVERAGE = 0.05
@@ -27,6 +31,8 @@ class Comparer:
         if first.n_columns * second.n_columns <= _MOST_UNCUT_CELLS:
             return self._model.posteriors(first, second)
         cuts = [(0, 0), *_cuts(first, second), (first.n_columns, second.n_columns)]
+        if np.diff(cuts, axis=0).prod(axis=1).max() > _MOST_CELLS:
+            raise InputError("sequences over 200,000 long can be aligned only where they are alike")
         return Sparse.diagonal(
             [
                 self._model.posteriors(first.part(top, bottom), second.part(left, right))
@@ -37,6 +43,18 @@ class Comparer:
     def path(self, first: ColumnProfile, second: ColumnProfile) -> NDArray[np.int32]:
         """The alignment with the greatest expected number of right matches."""
         return self.posteriors(first, second).best_path()
+
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
+    ) -> Iterator[Result]:
+        """`ordered_map` for work that compares; if it is interrupted, the comparisons stop."""
+        try:
+            yield from ordered_map(function, items, threads, on_exit=self._stop)
+        finally:
+            self._model.stopped = False
+
+    def _stop(self) -> None:
+        self._model.stopped = True
 
 
 def _cuts(first: ColumnProfile, second: ColumnProfile) -> list[tuple[int, int]]:

@@ -9,12 +9,13 @@ from itertools import combinations
 
 import numpy as np
 
-from tamis.core.threads import ordered_map
-from tamis.multiple.comparer import Comparer
 from tamis.multiple._sparse import Sparse
+from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Distances, GuideTree
 from tamis.multiple.progressive import Group, Joins, first_weight, joined, same_rows
 
+_NEARNESS = 0.9
+"""Nearly single linkage, so that fragments join what they overlap rather than each other."""
 _OWN_SHARE = 0.1
 """The weight of two groups' own posteriors, beside what the witnesses say."""
 
@@ -24,7 +25,7 @@ def join_consistently(
 ) -> tuple[Group, GuideTree]:
     """Join all groups, in the order of the tree that is returned with the result."""
     votes, distances = _compare_all(groups, comparer, threads)
-    tree = GuideTree.from_distances(distances)
+    tree = GuideTree.from_distances(distances, _NEARNESS)
     nodes = dict(enumerate(zip(groups, votes, strict=True)))
     del votes
     for node, (left, right) in enumerate(tree.children.tolist(), len(groups)):
@@ -52,7 +53,7 @@ def _compare_all(
     }
     distances = np.zeros((n, n), np.float32)
     pairs = list(combinations(range(n), 2))
-    results = ordered_map(
+    results = comparer.map(
         lambda p: comparer.posteriors(profiles[p[0]], profiles[p[1]]), pairs, threads
     )
     for (a, b), posteriors in zip(pairs, results, strict=True):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tamis.core.threads import ordered_map
 from tamis.multiple import kmers
-from tamis.multiple._trees import average_linkage, common_lengths
+from tamis.multiple._trees import common_lengths, linkage
 
 Codes = NDArray[np.int32]
 Numbers = NDArray[np.int64]
@@ -32,9 +32,9 @@ class GuideTree:
         return len(self.children) + 1
 
     @classmethod
-    def from_distances(cls, distances: Distances) -> "GuideTree":
-        """The average-linkage tree of a symmetric matrix."""
-        return cls(*average_linkage(np.array(distances, np.float32)))._by_height()
+    def from_distances(cls, distances: Distances, nearness: float) -> "GuideTree":
+        """From a symmetric matrix; `nearness` goes from average linkage, 0, to single, 1."""
+        return cls(*linkage(np.array(distances, np.float32), nearness))._by_height()
 
     @classmethod
     def ladder(cls, n_leaves: int, height: float = 0) -> "GuideTree":
@@ -85,12 +85,18 @@ class GuideTree:
 
 
 class Sketch:
-    """Sequences, none of them empty, packed for measuring the distances between them."""
+    """Sequences, none of them empty, packed for measuring the distances between them.
+
+    Long ones are thinned to a sample of their words.
+    """
 
     def __init__(self, sequences: Sequence[Codes], threads: int | None) -> None:
         mean_length = sum(map(len, sequences)) // len(sequences)
         if mean_length > 2 * _THINNED_LENGTH:
-            sequences = _thinned(sequences, mean_length // _THINNED_LENGTH)
+            sequences = _as_words(sequences, 14, one_in=mean_length // _THINNED_LENGTH)
+        elif kmers.chance_of_identity(np.concatenate(sequences)) > 0.2:
+            # With so few letters, any fragment is a subsequence of any long sequence.
+            sequences = _as_words(sequences, 6, one_in=1)
         self.lengths = np.array([len(sequence) for sequence in sequences])
         self._offsets = np.concatenate([[0], np.cumsum(self.lengths)])
         self._codes = np.concatenate(sequences)
@@ -137,14 +143,15 @@ class Sketch:
         return np.concatenate(indices), np.concatenate(distances)
 
 
-def _thinned(sequences: Sequence[Codes], factor: int) -> list[Codes]:
-    """A symbol for one word in `factor`, chosen by its hash, so that relatives keep the same."""
-    length = kmers.word_length(14, kmers.chance_of_identity(max(sequences, key=len)))
-    thinned = []
+def _as_words(sequences: Sequence[Codes], bits: int, one_in: int) -> list[Codes]:
+    """A symbol for each overlapping word. Words are kept by hash, so relatives keep the same."""
+    length = kmers.word_length(bits, kmers.chance_of_identity(max(sequences, key=len)))
+    rewritten = []
     for codes in sequences:
         hashes = (kmers.word_hashes(codes, length) >> np.uint64(40)).astype(np.int32)
-        thinned.append(np.append(np.int32(0), hashes[(hashes >> 6) % factor == 0] & 63))
-    return thinned
+        symbols = hashes[(hashes & 0xFFFF) % one_in == 0] >> 16
+        rewritten.append(np.append(np.int32(0), symbols))
+    return rewritten
 
 
 def guide_tree(sequences: Sequence[Codes], n_seeds: int, threads: int | None) -> GuideTree:
@@ -158,7 +165,7 @@ def _tree_of(sketch: Sketch, numbers: Numbers, n_seeds: int) -> GuideTree:
     if len(numbers) == 1:
         return GuideTree.ladder(1)
     if len(numbers) <= 2 * n_seeds:
-        return GuideTree.from_distances(sketch.all_pairs(numbers))
+        return GuideTree.from_distances(sketch.all_pairs(numbers), nearness=0)
     seeds, homes = _spread_seeds(sketch, numbers, n_seeds)
     members = groups_of(homes)
     subtrees = [_tree_of(sketch, numbers[group], n_seeds) for group in members]

@@ -1,14 +1,14 @@
 """Progressive alignment: groups of sequences are joined along a guide tree, leaves first."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tamis.core.threads import ordered_map
 from tamis.multiple._profile import ColumnProfile
 from tamis.multiple._sparse import Sparse
+from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Codes
 
 Path = NDArray[np.int32]
@@ -56,7 +56,7 @@ class Joins:
     def follow(
         self,
         children: NDArray[np.int64],
-        find_path: Callable[[ColumnProfile, ColumnProfile], Path],
+        comparer: Comparer,
         threads: int | None,
     ) -> dict[int, Group]:
         """Make the first joins of a guide tree, and return the groups that are left, by node."""
@@ -71,14 +71,14 @@ class Joins:
             results = []
             for join in task:
                 first, second = map(take, pairs[join])
-                path = find_path(first.profile, second.profile)
+                path = comparer.path(first.profile, second.profile)
                 profile = joined(first.profile, second.profile, path)
                 results.append((first.history, second.history, path, profile))
             return results
 
         for wave in _waves(pairs, n_leaves):
             tasks = list(_tasks(wave, [widths[pairs[j][0]] * widths[pairs[j][1]] for j in wave]))
-            done = ordered_map(run, tasks, threads if len(tasks) > 1 else 1)
+            done = comparer.map(run, tasks, threads if len(tasks) > 1 else 1)
             for join, result in zip(wave, (r for results in done for r in results), strict=True):
                 groups[n_leaves + join] = self.record(*result)
                 widths[n_leaves + join] = len(result[2])
