@@ -59,12 +59,20 @@ def same_hits(ours, theirs):
     )
 
 
+def stage_shares(profiles, proteins):
+    searcher = tamis.Searcher(profiles, threads=1)
+    searcher.search(proteins)
+    seconds = searcher.stage_seconds()
+    return ",".join(f"{stage}:{s / sum(seconds.values()):.0%}" for stage, s in seconds.items())
+
+
 def race_commands(race, command, files, peer=None, peer_name="pyhmmer"):
     race(
         tamis_command(command, "--cpu", 1, "--format", "domtblout", *files),
         peer or python_command(PYHMMER, f"hmm{command}", *files),
         peer_name=peer_name,
         same=same_tables,
+        stages=stage_shares(*files),
         cells=cells_of(*files),
     )
 
