@@ -12,6 +12,7 @@ from tamis.core.threads import ordered_map, thread_count
 from tamis.engine.choice import choose_search
 from tamis.engine.engine import Progress
 from tamis.engine.hits import Hits, Query
+from tamis.engine.local import LocalMethod
 from tamis.engine.options import SearchKeywords
 from tamis.formats.profiles import read_profiles
 from tamis.formats.sequences import Sequences, is_file, open_blocks, sequences_name
@@ -90,6 +91,11 @@ class Searcher:
             n_sequences += batch.n_sequences
             n_residues += batch.n_residues
         return self._engine.rank(records, True, n_sequences, n_residues, queries)
+
+    def stage_seconds(self) -> dict[str, float]:
+        """Time so far in each stage of a local protein search, summed over threads."""
+        method = self._engine.method
+        return method.stage_seconds() if isinstance(method, LocalMethod) else {}
 
     @contextmanager
     def _blocks(

@@ -7,6 +7,7 @@ through the rest profile by profile, so that each profile's tables are made once
 from libc.math cimport INFINITY, M_LN2, ceil, exp
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 from tamis.core._atomic cimport atomic_add
 from tamis.core._isa cimport flush_subnormals, set_float_mode
@@ -48,6 +49,10 @@ cdef enum:
     PAST_NONE, PAST_MSV, PAST_BIAS, PAST_VITERBI, PAST_FORWARD
 
 
+TIMED_STAGES = ("ssv", "msv+bias", "viterbi", "forward", "domains")
+cdef enum:
+    IN_SSV, IN_MSV, IN_VITERBI, IN_FORWARD, IN_DOMAINS, IDLE
+
 cdef enum:
     QUEUE_SIZE = 64
     SMALL_BATCH_RESIDUES = 10_000
@@ -85,11 +90,16 @@ cdef class Pipeline:
     cdef int n_queued
     cdef Py_ssize_t n_queued_residues
 
+    cdef readonly double[6] seconds  # in each of TIMED_STAGES, and idle
+    cdef int stage
+    cdef timespec stage_start
+
     def __cinit__(self, Library library, Shelf shelf, options):
         self.library, self.shelf, self.work = library, shelf, Workspace(library)
         self.diagonals, self.matrix = DiagonalFinder(self.work), ForwardMatrix(self.work)
         self.writer = RecordWriter(options.alignments)
         self.domains = DomainScorer(self.work, self.writer, options.null2, options.seed)
+        self.stage = IDLE
         self.msv_threshold, self.viterbi_threshold = options.F1, options.F2
         self.forward_threshold, self.bias_filter = options.F3, options.bias_filter
 
@@ -108,6 +118,7 @@ cdef class Pipeline:
         try:
             self.diagonals.load(targets)
             for chain in chains:
+                self.enter(IN_SSV)
                 if not chain.packed:
                     chain.prepare(self.work)
                 with nogil:
@@ -115,9 +126,19 @@ cdef class Pipeline:
                     for index in range(chain.size):
                         self.search_profile(chain.members[index], best + index * targets.size)
         finally:
+            self.enter(IDLE)
             set_float_mode(mode)
             self.targets, self.n_queued, records = None, 0, self.writer.take()
         return records
+
+    cdef void enter(self, int stage) noexcept nogil:
+        if stage == self.stage:
+            return
+        cdef timespec before = self.stage_start
+        clock_gettime(CLOCK_MONOTONIC, &self.stage_start)
+        self.seconds[self.stage] += self.stage_start.tv_sec - before.tv_sec
+        self.seconds[self.stage] += 1e-9 * (self.stage_start.tv_nsec - before.tv_nsec)
+        self.stage = stage
 
     cdef int search_profile(self, int profile, const uint8_t* best) except -1 nogil:
         cdef Pair pair
@@ -125,6 +146,7 @@ cdef class Pipeline:
         pair.target = next_nonzero(best, 0, self.targets.size)
         if pair.target == self.targets.size:
             return 0
+        self.enter(IN_MSV)
         self.work.load(self.library.queries + profile)
         if self.targets.offsets[self.targets.size] < SMALL_BATCH_RESIDUES:
             self.shelf.lend(self.work, profile)
@@ -135,6 +157,7 @@ cdef class Pipeline:
         composition_odds(self.work.query, self.biased_odds)
 
         while pair.target < self.targets.size:
+            self.enter(IN_MSV)
             pair.residues = self.targets.codes + self.targets.offsets[pair.target]
             pair.length = self.targets.offsets[pair.target + 1] - self.targets.offsets[pair.target]
             stage = self.msv_and_bias(&pair, best[pair.target] - 1) if pair.length else PAST_NONE
@@ -200,6 +223,7 @@ cdef class Pipeline:
     cdef int run_queue(self) except -1 nogil:
         if not self.n_queued:
             return 0
+        self.enter(IN_VITERBI)
         self.work.kernels.prepare(&self.work.tables, VITERBI_TABLES)
         self.work.kernels.viterbi(&self.work.tables, self.jobs, self.n_queued)
         self.work.spend(self.n_queued_residues // 4)
@@ -217,6 +241,7 @@ cdef class Pipeline:
 
     cdef int finish(self, const Pair* pair) except -1 nogil:
         """The Forward filter, and the domains of a pair that passes it."""
+        self.enter(IN_FORWARD)
         cdef float nats = self.matrix.run(
             pair.residues, pair.length, multihit(pair.length), KEEP_NONE
         )
@@ -224,7 +249,10 @@ cdef class Pipeline:
         cdef bint passes = exp(log_p) <= self.forward_threshold
         cdef Hit hit
         self.count(pair, PAST_FORWARD if passes else PAST_VITERBI)
-        if passes and nats > -INFINITY and self.domains.score(self.matrix, nats, &hit):
+        if not passes or nats == -INFINITY:
+            return 0
+        self.enter(IN_DOMAINS)
+        if self.domains.score(self.matrix, nats, &hit):
             hit.profile_index = self.profile
             self.writer.add_hit(&hit, self.targets, pair.target)
         return 0
