@@ -38,7 +38,7 @@ def command(folder: str) -> None:
 def _script(name: str) -> bytes:
     # A shell, since an interpreter line cannot hold a long path or one with spaces.
     # -P keeps the modules of the working directory out.
-    code = f'from tamis.cli.launchers.launcher import launch; launch("{name}")'
+    code = f'from tamis.cli.launchers import launch; launch("{name}")'
     return _START + os.fsencode(f'exec {shlex.join([sys.executable, "-P", "-c", code])} "$@"\n')
 
 

@@ -1,26 +1,16 @@
 """A tamis command under the name, flags and defaults of one of HMMER's programs."""
 
 import os
-import sys
 from importlib import import_module
-from typing import NoReturn
 
 import click
 
-from tamis.cli.launchers.programs import PROGRAMS, Program
+from tamis.cli.launchers.programs import Program
 from tamis.cli.launchers.syntax import split_arguments
-from tamis.cli.main import run
 from tamis.cli.options import HMMER_THREADS
 from tamis.formats.hmmer_banner import title_block
 
 _CPU_HELP = f"Threads; 0 and 1 both mean one.  [default: HMMER_NCPU, or {HMMER_THREADS}]"
-
-
-def launch(name: str) -> NoReturn:
-    """What the scripts of `tamis shims` call."""
-    sys.argv[0] = name
-    # CheckM tells a wrong option from other failures by the status 1.
-    run(Launcher(name, PROGRAMS[name]), name, usage_status=1)
 
 
 class Launcher(click.Command):
