@@ -17,6 +17,8 @@ INSTRUCTION_SETS = {
 }
 # Results must not depend on what the compiler chooses to fuse.
 C_FLAGS = ["-std=gnu11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]
+# These come last, so that a debugging build can turn optimisation down.
+C_FLAGS += os.environ.get("TAMIS_CFLAGS", "").split()
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 CHECK_BOUNDS = bool(os.environ.get("TAMIS_CHECK_BOUNDS"))
 SHARED_RUNTIME = "tamis.core._cython_runtime"

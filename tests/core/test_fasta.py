@@ -66,3 +66,8 @@ def test_places_count_from_the_start_of_the_file(path, block_bytes, damage, mess
     for source in (path, io.BytesIO(path.read_bytes())):
         with pytest.raises(FormatError, match=message):
             read(source, block_bytes)
+
+
+def test_a_no_break_space_ends_the_name():
+    [record] = read(io.StringIO(">\xa0a\xa0b\xa0c\nMK"), 99)
+    assert (record.name, record.description) == ("a", "b\xa0c")

@@ -52,6 +52,13 @@ cdef inline bint is_blank(uint8_t byte) noexcept nogil:
     return byte == b" " or 9 <= byte <= 13
 
 
+cdef inline int blank_size(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """In bytes. Headers copied from web pages have no-break spaces."""
+    if at < end and is_blank(at[0]):
+        return 1
+    return 2 if at + 1 < end and at[0] == 0xC2 and at[1] == 0xA0 else 0
+
+
 cdef class Parser:
     cdef const fasta_kernels* kernels
     cdef Buffer codes, offsets, labels, label_offsets
@@ -100,14 +107,14 @@ cdef class Parser:
 
     cdef int add_label(self, const uint8_t* name, const uint8_t* end) except -1 nogil:
         """Store a header as name, empty accession and description; 0 if it has no name."""
-        while name < end and is_blank(name[0]):
-            name += 1
+        while blank_size(name, end):
+            name += blank_size(name, end)
         cdef const uint8_t* name_end = name
-        while name_end < end and not is_blank(name_end[0]):
+        while name_end < end and not blank_size(name_end, end):
             name_end += 1
         cdef const uint8_t* description = name_end
-        while description < end and is_blank(description[0]):
-            description += 1
+        while blank_size(description, end):
+            description += blank_size(description, end)
         # NCBI joins the titles of identical sequences with Ctrl-A; HMMER keeps the first.
         cdef const void* second_title = memchr(description, 1, end - description)
         if second_title:
