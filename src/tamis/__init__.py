@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names are imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "Alignment": "core.alignment",
+    "Clans": "results.selection",
     "Domain": "engine.hits",
     "FormatError": "core.errors",
     "GaplessProfile": "family.gapless",
@@ -23,8 +24,10 @@ _HOMES = {
     "Record": "core.sequences",
     "SearchOptions": "engine.options",
     "Searcher": "api.search",
+    "Table": "results.table",
     "TamisError": "core.errors",
     "TamisWarning": "core.errors",
+    "Threshold": "engine.options",
     "TokenAlignment": "core.alignment",
     "align": "api.align",
     "annotate": "annotate",
@@ -40,9 +43,12 @@ _HOMES = {
     "pairwise": "pairwise",
     "read_alignment": "formats.alignments",
     "read_alignments": "formats.alignments",
+    "read_clans": "formats.clans",
     "read_profile": "formats.profiles",
     "read_profiles": "formats.profiles",
     "read_sequences": "formats.sequences",
+    "read_table": "formats.table_reader",
+    "read_thresholds": "formats.threshold_table",
     "scan": "api.search",
     "search": "api.search",
     "similar": "api.similar",
@@ -77,17 +83,23 @@ if TYPE_CHECKING:
     from tamis.engine.hits import Hit as Hit
     from tamis.engine.hits import Hits as Hits
     from tamis.engine.options import SearchOptions as SearchOptions
+    from tamis.engine.options import Threshold as Threshold
     from tamis.engine.rounds import IteratedHits as IteratedHits
     from tamis.formats.alignments import read_alignment as read_alignment
     from tamis.formats.alignments import read_alignments as read_alignments
     from tamis.formats.alignments import write_alignments as write_alignments
+    from tamis.formats.clans import read_clans as read_clans
     from tamis.formats.profiles import read_profile as read_profile
     from tamis.formats.profiles import read_profiles as read_profiles
     from tamis.formats.profiles import write_profiles as write_profiles
     from tamis.formats.sequences import read_sequences as read_sequences
+    from tamis.formats.table_reader import read_table as read_table
+    from tamis.formats.threshold_table import read_thresholds as read_thresholds
     from tamis.markov.chain import MarkovChain as MarkovChain
     from tamis.markov.hmm import HMM as HMM
     from tamis.plan7.profile import Profile as Profile
+    from tamis.results.selection import Clans as Clans
+    from tamis.results.table import Table as Table
 else:
     __all__ = sorted(_HOMES)
 

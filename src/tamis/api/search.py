@@ -4,7 +4,8 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Unpack, cast
+from functools import partial
+from typing import Any, TypeGuard, Unpack, cast
 
 from tamis.core.errors import FormatError, InputError, TamisWarning
 from tamis.core.sequences import SequenceBlock
@@ -14,12 +15,14 @@ from tamis.engine.engine import Progress
 from tamis.engine.hits import Hits, Query
 from tamis.engine.local import LocalMethod
 from tamis.engine.options import SearchKeywords
+from tamis.formats.profile_files import profile_files
 from tamis.formats.profiles import read_profiles
 from tamis.formats.sequences import Sequences, is_file, open_blocks, sequences_name
 from tamis.formats.streams import Source, source_name
 from tamis.plan7.profile import Profile
 
-Profiles = Source | Profile | Iterable[Profile]
+Profiles = Source | Profile | Iterable[Profile | Source]
+"""Profiles, files of them, or folders of such files."""
 
 _LEAST_BLOCK_BYTES = 1 << 14
 _GREATEST_BLOCK_BYTES = 1 << 20
@@ -32,20 +35,22 @@ class Searcher:
         self, profiles: Profiles, *, threads: int | None = None, **options: Unpack[SearchKeywords]
     ) -> None:
         self.threads = thread_count(threads)
-        source = None
-        if isinstance(profiles, str | os.PathLike) or hasattr(profiles, "read"):
-            source = cast(Source, profiles)
-            # Otherwise a HMMER2 file needs no local statistics: its cutoffs select its own mode.
-            is_local = options.get("mode") in (None, "local") and not options.get("cutoff")
-            profiles = read_profiles(source, threads=self.threads, calibrated=is_local)
-        library = [profiles] if isinstance(profiles, Profile) else list(profiles)
+        if _is_source(thresholds := options.get("thresholds")):
+            from tamis.formats.threshold_table import read_thresholds
+
+            options["thresholds"] = read_thresholds(thresholds)
+        is_one = isinstance(profiles, Profile) or _is_source(profiles)
+        parts: list[Any] = [profiles] if is_one else list(cast(Iterable[Any], profiles))
+        # Otherwise a HMMER2 file needs no local statistics: its cutoffs select its own mode.
+        is_local = options.get("mode") in (None, "local") and not options.get("cutoff")
+        self.profiles = library = _read_library(parts, self.threads, is_local)
         engine, self.options = choose_search(library, options)
         try:
             self._engine = engine(library, self.options)
         except InputError as error:
-            if source is None:
+            if len(parts) != 1 or not _is_source(parts[0]):
                 raise
-            raise FormatError(source_name(source), str(error)) from None
+            raise FormatError(source_name(parts[0]), str(error)) from None
 
     def search(
         self,
@@ -58,6 +63,23 @@ class Searcher:
         """Hits by profile, with E-values for the number of sequences, as hmmsearch gives them."""
         with self._blocks(sequences, format, block_bytes) as blocks:
             return self._engine.search(blocks, sequences_name(sequences), self.threads, progress)
+
+    def search_batches(
+        self,
+        sequences: Sequences,
+        *,
+        format: str | None = None,
+        block_bytes: int | None = None,
+        progress: Progress | None = None,
+    ) -> Iterator[Hits]:
+        """`search`, a block of sequences at a time, with P-values.
+
+        E-values are NaN unless `Z` is given, and conditional ones unless `domZ` is. A threshold on
+        an unknown E-value leaves a hit reported, but not included.
+        """
+        with self._blocks(sequences, format, block_bytes) as blocks:
+            name = sequences_name(sequences)
+            yield from self._engine.search_batches(blocks, name, self.threads, progress)
 
     def scan_batches(
         self,
@@ -108,6 +130,20 @@ class Searcher:
             closing(ordered_map(lambda read: read(), readers, self.threads)) as blocks,
         ):
             yield _warning_if_empty(blocks, sequences)
+
+
+def _is_source(item: object) -> TypeGuard[Source]:
+    return isinstance(item, str | os.PathLike) or hasattr(item, "read")
+
+
+def _read_library(parts: list[Any], threads: int, calibrated: bool) -> list[Profile]:
+    for part in parts:
+        if not isinstance(part, Profile) and not _is_source(part):
+            raise InputError(f"expected profiles or files of them, got {type(part).__name__}")
+    parts = profile_files(parts)
+    # Starting threads for each of thousands of small files would cost more than it saves.
+    read = partial(read_profiles, threads=threads if len(parts) < 32 else 1, calibrated=calibrated)
+    return [p for part in parts for p in ([part] if isinstance(part, Profile) else read(part))]
 
 
 def _block_bytes(sequences: Sequences, threads: int) -> int:

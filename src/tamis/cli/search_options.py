@@ -114,6 +114,7 @@ _PAIRS = [("E", "T"), ("domE", "domT"), ("incE", "incT"), ("incdomE", "incdomT")
 _EXCLUSIVE = [
     *([*pair, *_CUTOFFS] for pair in _PAIRS),
     *(["max", other] for other in ("F1", "F2", "F3", "nobias")),
+    *(["thresholds", other] for other in ("E", "T", "incE", "incT")),
     ["textw", "notextw"],
     ["watson", "crick"],
     ["unihit", "multihit"],

@@ -11,26 +11,31 @@ import click
 from tamis.api.search import Searcher
 from tamis.cli.progress import progress_bar
 from tamis.cli.report_settings import setting_lines
+from tamis.cli.result_options import Shaping
 from tamis.cli.search_options import search_keywords
 from tamis.engine.hits import Hits
 from tamis.engine.options import SearchOptions
 from tamis.formats.hit_writer import HitWriter, Run
 from tamis.formats.hits import choose_format, writer_class
+from tamis.formats.profile_files import profile_files
 from tamis.formats.streams import open_output
 from tamis.plan7.profile import Profile
 
 
 def run_search(
-    profiles: str,
+    profiles: Sequence[str],
     sequences: str,
     by_sequence: bool,
     flags: dict[str, Any],
     library: Sequence[Profile] = (),
 ) -> None:
-    """`library` is what the file `profiles` gives, if the caller has read it."""
-    queries, targets = (sequences, profiles) if by_sequence else (profiles, sequences)
-    with open_reports(queries, targets, flags) as reports:
+    """`library` is what the files and folders `profiles` give, if the caller has read them."""
+    name = " ".join(profiles)
+    queries, targets = (sequences, name) if by_sequence else (name, sequences)
+    inputs = [*profile_files(profiles), sequences]
+    with open_reports(queries, targets, flags, inputs) as reports:
         searcher = Searcher(library or profiles, threads=flags["threads"], **reports.keywords)
+        reports.shaping.check(searcher.profiles)
         long_targets = searcher.options.long_targets
         programs = ["nhmmer", "nhmmscan"] if long_targets else ["hmmsearch", "hmmscan"]
         reports.begin(programs[by_sequence], searcher.options, by_sequence=by_sequence)
@@ -47,16 +52,27 @@ def run_search(
 class Reports:
     """All outputs that the flags ask for. They are opened first, to find a bad path early."""
 
-    def __init__(self, queries: str, targets: str, flags: dict[str, Any], stack: ExitStack) -> None:
-        if queries == targets == "-":
-            raise click.UsageError("only one of the two inputs can be standard input")
+    def __init__(
+        self,
+        queries: str,
+        targets: str,
+        flags: dict[str, Any],
+        stack: ExitStack,
+        inputs: Sequence[str] = (),
+    ) -> None:
+        named = filter(None, map(flags.get, ["bgfile", "mxfile", "thresholds", "clans"]))
+        self.inputs = [*(inputs or [queries, targets]), *named]
+        if self.inputs.count("-") > 1:
+            raise click.UsageError("only one of the inputs can be standard input")
         self._queries, self._targets, self._flags = queries, targets, flags
         self.keywords = search_keywords(flags)
         """The options of a search that gives what the outputs need."""
         outputs = _outputs(flags)
         shown = [format for format, _ in outputs if format != "hmmer" or not flags["noali"]]
-        self.keywords["alignments"] = any(writer_class(name).needs_alignments for name in shown)
-        self.inputs = [queries, targets, *filter(None, map(flags.get, ["bgfile", "mxfile"]))]
+        self.shaping = Shaping(flags)
+        self.keywords["alignments"] = self.shaping.needs_alignments or any(
+            writer_class(name).needs_alignments for name in shown
+        )
         self._files = [
             (format, stack.enter_context(open_output(path, inputs=self.inputs)))
             for format, path in outputs
@@ -76,6 +92,9 @@ class Reports:
             prefer_accessions=flags["acc"],
             show_alignments=not flags["noali"],
             line_width=None if flags["notextw"] else flags["textw"] or 120,
+            table=self.shaping.table,
+            columns=self.shaping.columns,
+            sequence_format=flags.get("tformat"),
         )
         self._writers = [
             writer_class(format, options, program)(file, run) for format, file in self._files
@@ -83,6 +102,7 @@ class Reports:
         return run
 
     def write(self, hits: Hits) -> None:
+        hits = self.shaping(hits)
         for writer in self._writers:
             writer.write(hits)
             writer.file.flush()
@@ -94,9 +114,11 @@ class Reports:
 
 
 @contextmanager
-def open_reports(queries: str, targets: str, flags: dict[str, Any]) -> Iterator[Reports]:
+def open_reports(
+    queries: str, targets: str, flags: dict[str, Any], inputs: Sequence[str] = ()
+) -> Iterator[Reports]:
     with ExitStack() as stack:
-        reports = Reports(queries, targets, flags, stack)
+        reports = Reports(queries, targets, flags, stack, inputs)
         yield reports
         reports.finish()
 
@@ -106,7 +128,8 @@ def _outputs(flags: dict[str, Any]) -> list[tuple[str, str]]:
     outputs = [(choose_format(flags["output"], flags["format"]), flags["output"])]
     tables = ("tblout", "domtblout", "pfamtblout", "dfamtblout", "aliscoresout")
     outputs += [(table, flags[table]) for table in tables if flags.get(table)]
-    outputs += [("stockholm", flags["A"])] if flags.get("A") else []
+    others = {"A": "stockholm", "domain_sequences": "fasta", "hit_sequences": "hit-sequences"}
+    outputs += [(format, flags[name]) for name, format in others.items() if flags.get(name)]
     outputs = [(format, path) for format, path in outputs if path != os.devnull]
     files = [os.path.realpath(path) for _, path in outputs if not path.startswith(("/dev/", "-"))]
     if len(set(files)) < len(files):

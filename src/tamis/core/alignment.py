@@ -83,6 +83,11 @@ class Alignment:
     def __len__(self) -> int:
         return len(self.names)
 
+    def _repr_html_(self) -> str:
+        from tamis.plots.notebook import alignment_html
+
+        return alignment_html(self)
+
     def __repr__(self) -> str:
         return f"<Alignment of {len(self)} rows and {self.n_columns} columns>"
 

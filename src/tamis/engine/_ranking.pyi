@@ -1,5 +1,4 @@
 from array import array
-from collections.abc import Sequence
 
 from typing_extensions import Buffer
 
@@ -7,7 +6,7 @@ class Rule:
     def __init__(
         self,
         least_scores: array[float],
-        greatest_evalues: Sequence[float],
+        greatest_evalues: array[float],
         sort_by_score: bool,
         names: list[bytes],
     ) -> None: ...

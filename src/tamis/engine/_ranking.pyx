@@ -3,7 +3,7 @@
 from array import array
 
 from libc.float cimport DBL_MIN
-from libc.math cimport exp
+from libc.math cimport INFINITY, exp
 from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
@@ -11,9 +11,9 @@ from libc.string cimport memcpy
 from tamis.core._buffer cimport Buffer, extend, release, reserve
 from tamis.engine._records cimport Domain, Hit, domains_of, label_of
 
-# The columns of a Rule's table of least scores, and the entries of its greatest E-values.
+# The columns of a Rule's tables of least scores and greatest E-values.
 cdef enum:
-    REPORT_HIT, INCLUDE_HIT, REPORT_DOMAIN, INCLUDE_DOMAIN, N_DECISIONS
+    REPORT_HIT, INCLUDE_HIT, REPORT_DOMAIN, INCLUDE_DOMAIN, BEST_DOMAIN, N_DECISIONS
 
 
 cdef struct Entry:
@@ -55,12 +55,14 @@ cdef int compare_entries(const void* first, const void* second) noexcept nogil:
 cdef class Rule:
     """The four decisions on a hit: report it, include it, report a domain, include a domain.
 
-    Each needs a least score, which is the profile's, and a greatest E-value; the one that does not
-    apply is infinite. `names` are the profiles' names as bytes, each ending with a line feed.
+    Each needs a least score and a greatest E-value, which are the profile's; the one that does not
+    apply is infinite. A fifth least score is for a reported hit's best domain. An unknown E-value
+    is NaN, and is good enough to report but not to include. `names` are the profiles' names as
+    bytes, each ending with a line feed.
     """
 
     cdef const float[::1] least_scores
-    cdef double greatest_evalues[N_DECISIONS]
+    cdef const double[::1] greatest_evalues
     cdef bint sort_by_score
     cdef list names
     cdef Buffer name_pointers
@@ -77,15 +79,23 @@ cdef class Rule:
     cdef inline bint holds(
         self, int decision, const Hit* hit, float score, double evalue
     ) noexcept nogil:
-        return (
-            score >= self.least_scores[N_DECISIONS * hit.profile_index + decision]
-            and evalue <= self.greatest_evalues[decision]
-        )
+        cdef Py_ssize_t at = N_DECISIONS * hit.profile_index + decision
+        if evalue != evalue:
+            evalue = 0 if decision in (REPORT_HIT, REPORT_DOMAIN) else INFINITY
+        return score >= self.least_scores[at] and evalue <= self.greatest_evalues[at]
+
+    cdef inline bint reports(self, const Hit* hit, double evalue) noexcept nogil:
+        cdef int index
+        if self.holds(REPORT_HIT, hit, hit.score, evalue):
+            for index in range(hit.n_domains):
+                if self.holds(BEST_DOMAIN, hit, domains_of(hit)[index].score, 0):
+                    return True
+        return False
 
     def reporting_bounds(self, Py_ssize_t profile_index):
         """The least score and the greatest E-value of this profile's reported hits."""
-        least = self.least_scores[N_DECISIONS * profile_index + REPORT_HIT]
-        return least, self.greatest_evalues[<int>REPORT_HIT]
+        cdef Py_ssize_t at = N_DECISIONS * profile_index + REPORT_HIT
+        return self.least_scores[at], self.greatest_evalues[at]
 
     def reportable(self, bytes records, double n_comparisons):
         """The records that would be reported if Z were this. A greater Z only drops more."""
@@ -97,7 +107,7 @@ cdef class Rule:
             reserve(&kept, end - at)
             while at < end:
                 hit = <const Hit*>at
-                if self.holds(REPORT_HIT, hit, hit.score, p_value(hit.log_p) * n_comparisons):
+                if self.reports(hit, p_value(hit.log_p) * n_comparisons):
                     memcpy(extend(&kept, hit.size), hit, hit.size)
                 at += hit.size
             return kept.data[:kept.size]
@@ -145,7 +155,7 @@ cdef class Rule:
         while at < end:
             hit = <Hit*>at
             hit.evalue = p_value(hit.log_p) * Z
-            if self.holds(REPORT_HIT, hit, hit.score, hit.evalue):
+            if self.reports(hit, hit.evalue):
                 name = label_of(hit)
                 if by_sequence:
                     name = names[hit.profile_index]

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from math import nan
 
 from tamis.core.errors import InputError
 from tamis.core.sequences import SequenceBlock
@@ -33,6 +34,9 @@ class Engine:
         self.rule = make_rule(profiles, options)
         self.method = self._make_method()
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.profiles, self.options)
+
     def _make_method(self) -> schedule.Method:
         if self.options.mode == "local" and self.options.multihit:
             return LocalMethod(self.profiles, self.options)
@@ -58,13 +62,33 @@ class Engine:
             n_residues += piece.ends_block * piece.targets.block.n_residues
             space_so_far = self.options.search_space(n_sequences, n_residues)
             records += self.rule.reportable(piece.records, space_so_far)
-        queries = [
+        return self.rank(records, False, n_sequences, n_residues, self.profile_queries(counts))
+
+    def profile_queries(self, counts: "array[int]") -> list[Query]:
+        return [
             Query(
                 n, p.name, p.accession or "", p.description or "", len(p), passing_counts(counts, n)
             )
             for n, p in enumerate(self.profiles)
         ]
-        return self.rank(records, False, n_sequences, n_residues, queries)
+
+    def search_batches(
+        self,
+        blocks: Iterable[SequenceBlock],
+        source: str,
+        threads: int | None,
+        progress: Progress | None = None,
+    ) -> Iterator[Hits]:
+        """Report by profile within each block, with no E-value that would wait for the end."""
+        counts = array("q", [0]) * (schedule.N_STAGES * len(self.profiles))
+        queries = self.profile_queries(counts)
+        records = bytearray()
+        for piece in self._pieces(blocks, source, counts, threads, progress):
+            records += piece.records
+            if piece.ends_block:
+                sizes = piece.targets.size, piece.targets.block.n_residues
+                yield self.rank(records, False, *sizes, queries, streamed=True)
+                records = bytearray()
 
     def scan(
         self,
@@ -90,6 +114,8 @@ class Engine:
         n_sequences: int,
         n_residues: int,
         queries: Sequence[Query],
+        *,
+        streamed: bool = False,
     ) -> Hits:
         hits = Hits(
             self.profiles,
@@ -100,10 +126,13 @@ class Engine:
             n_sequences,
             n_residues,
             queries,
+            streamed,
         )
         domZ = hits.Z if self.options.long_targets else self.options.domZ or 0
         if self.options.mode == "hmmer2":  # it has no conditional E-values
             domZ = domZ or hits.Z
+        if streamed:
+            domZ = domZ or nan
         hits.offsets = self.rule.rank(records, by_sequence, hits.Z, domZ)
         return hits
 

@@ -1,9 +1,11 @@
 """The results of a search."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
+from math import exp, nan
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,7 +18,11 @@ from tamis.plan7.profile import Profile
 
 if TYPE_CHECKING:
     from tamis.core.alignment import Alignment
-    from tamis.formats.streams import Destination
+    from tamis.core.sequences import Record
+    from tamis.formats.sequences import Sequences
+    from tamis.formats.streams import Destination, Source
+    from tamis.results.selection import Clans
+    from tamis.results.table import Table
 
 
 @dataclass(slots=True)
@@ -47,6 +53,10 @@ class Domain:
     posteriors: str
     match_line: str
     """Kept only where the profile and `aligned` do not settle it."""
+
+    @property
+    def pvalue(self) -> float:
+        return exp(self.log_p)
 
     @property
     def strand(self) -> str:
@@ -86,6 +96,10 @@ class Hit:
     all_domains: list[Domain]
 
     @property
+    def pvalue(self) -> float:
+        return exp(self.log_p)
+
+    @property
     def domains(self) -> list[Domain]:
         """The reported domains, in their order along the sequence."""
         return [domain for domain in self.all_domains if domain.number]
@@ -122,12 +136,20 @@ class Hits:
     n_sequences: int
     n_residues: int
     queries: Sequence[Query]
+    streamed: bool = False
+    """Whether these are one batch of a search, whose Z and domZ are not known unless given."""
+    hidden: bytes = b""
+    """The mask of the domains that filters have taken out."""
+    resolved: bool = False
+    """Whether overlaps have been resolved."""
 
     @property
     def Z(self) -> float:
         """The number of comparisons per query that E-values assume."""
         if self.by_sequence:
             return self.options.search_space(len(self.profiles), None)
+        if self.streamed and not self.options.Z:
+            return nan
         return self.options.search_space(self.n_sequences, self.n_residues)
 
     def __len__(self) -> int:
@@ -149,6 +171,13 @@ class Hits:
                 **values, aligned=text[:n], posteriors=text[n : 2 * n], match_line=text[2 * n :]
             )
             domains.append(domain)
+        if self.hidden:
+            from tamis.results._rows import shown_domains
+
+            shown, fields["best_domain"] = shown_domains(self, offset)
+            for domain, is_shown in zip(domains, shown, strict=True):
+                if not is_shown:
+                    domain.number = domain.included = 0
         name, accession, description = to_text(label).split("\n")
         del fields["size"], fields["label_size"], fields["n_domains"]
         fields["best_domain"] = domains[fields["best_domain"]]
@@ -168,8 +197,10 @@ class Hits:
         )
         position = 0
         for number, group in groups:
-            # Queries are consecutive, or else exactly those that have hits.
             found = position + number - self.queries[position].number
+            if found >= len(self.queries) or self.queries[found].number != number:
+                # A whole scan keeps only the queries that had hits.
+                found = bisect_left(self.queries, number, position, key=attrgetter("number"))
             if with_empty:
                 yield from ((self.queries[at], []) for at in range(position, found))
             yield self.queries[found], list(group)
@@ -192,6 +223,87 @@ class Hits:
         if len(self.queries) > 1:
             raise InputError("there are several queries; alignments() gives each one's")
         return first
+
+    def table(self, kind: str = "domains", columns: Sequence[str] = ()) -> "Table":
+        """A table of `domains`, `hits`, `architectures` or `assignments`."""
+        from tamis.results.sources import make_table
+
+        return make_table(self, kind, columns)
+
+    @property
+    def domains(self) -> "Table":
+        """A row for each reported domain."""
+        return self.table("domains")
+
+    @property
+    def per_hit(self) -> "Table":
+        """A row for each hit, with its best domain and the coverage of all its domains."""
+        return self.table("hits")
+
+    def architectures(self) -> "Table":
+        """A row for each sequence: its significant domains in order, with overlaps resolved."""
+        return self.table("architectures")
+
+    def assignments(self) -> "Table":
+        """A row for each sequence: its best significant profile, and the margin to the next."""
+        return self.table("assignments")
+
+    def filter(
+        self,
+        *,
+        min_profile_coverage: float = 0,
+        min_sequence_coverage: float = 0,
+        min_identity: float = 0,
+        significant: bool = False,
+    ) -> "Hits":
+        """The domains that reach these fractions, and if asked the inclusion thresholds."""
+        from tamis.results.selection import filter_domains
+
+        limits = (min_profile_coverage, min_sequence_coverage, min_identity)
+        return filter_domains(self, *limits, significant)
+
+    def best_hits(self) -> "Hits":
+        """For each sequence, the hit with the best bit score."""
+        from tamis.results.selection import best_hits
+
+        return best_hits(self)
+
+    def resolve_overlaps(
+        self,
+        clans: "Source | Clans | Mapping[str, str] | None" = None,
+        *,
+        max_overlap: int = 0,
+        envelopes: bool = False,
+        by_strand: bool = False,
+    ) -> "Hits":
+        """In each sequence, the non-overlapping domains with the best total score.
+
+        With `clans`, such as the path of Pfam-A.hmm.dat, only families of one clan compete, and
+        the better E-value wins.
+        """
+        from tamis.formats.clans import as_clans
+        from tamis.results.selection import resolve_overlaps
+
+        known = None if clans is None else as_clans(clans)
+        return resolve_overlaps(self, known, envelopes, max_overlap, by_strand)
+
+    def domain_sequences(self) -> "Iterator[Record]":
+        """The residues of each domain, named `sequence/from-to`. Needs `alignments=True`."""
+        from tamis.formats.domain_features import domain_records
+
+        return domain_records(self.domains)
+
+    def sequences(self, database: "Sequences") -> "Iterator[Record]":
+        """The whole sequences that have hits, from a second reading of the database."""
+        from tamis.formats.sequences import read_blocks
+        from tamis.results.targets import hit_sequences, pick
+
+        return pick(hit_sequences(self), read_blocks(database, None))
+
+    def _repr_html_(self) -> str:
+        brief = "sequence profile i_evalue domain_score ali_from ali_to profile_coverage identity"
+        strands = ["strand"] if len(self) and self[0].best_domain.step else []
+        return self.domains.select(brief.split(), strands, "description")._repr_html_()
 
     def write(self, destination: "Destination", format: str | None = None) -> None:
         """Write in the given format, or in the one that the destination's suffix names."""

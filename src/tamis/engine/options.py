@@ -2,9 +2,10 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar, Literal, TypedDict, get_args
+from typing import IO, Any, ClassVar, Literal, NamedTuple, TypedDict, get_args
 
 from tamis.core.errors import InputError
 from tamis.plan7.profile import CUTOFF_KINDS
@@ -13,6 +14,13 @@ Cutoff = Literal["ga", "tc", "nc"]
 Mode = Literal["local", "glocal", "global", "hmmer2"]
 Strand = Literal["both", "plus", "minus"]
 _CUTOFF_SYNONYMS = {"gathering": "ga", "trusted": "tc", "noise": "nc"}
+
+
+class Threshold(NamedTuple):
+    """A profile's least bit scores. With only `domain`, a hit needs one domain that reaches it."""
+
+    sequence: float | None = None
+    domain: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +45,11 @@ class SearchOptions:
     incdomT: float | None = None
     cutoff: Cutoff | None = None
     """Use each profile's own GA, TC or NC scores for all of the above."""
+    thresholds: tuple[tuple[str, Threshold], ...] | None = None
+    """By profile name or accession; they come before its `cutoff`. A mapping is taken too."""
+    fallback_E: float | None = None
+    fallback_T: float | None = None
+    """What a profile with no threshold or cutoff must reach. With neither, it is an error."""
     Z: float | None = None
     domZ: float | None = None
 
@@ -53,12 +66,13 @@ class SearchOptions:
     """Keep each domain's alignment. Coordinates and identity are there either way."""
 
     def __post_init__(self) -> None:
-        for name in ("E", "domE", "incE", "incdomE", "Z", "domZ"):
+        for name in ("E", "domE", "incE", "incdomE", "Z", "domZ", "fallback_E"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} must be greater than 0, got {value}")
         for name in ("T", "domT", "incT", "incdomT"):
             if (value := getattr(self, name)) is not None and (self.cutoff or math.isnan(value)):
                 raise InputError(f"{name} must be a number, and cannot be used with a cutoff")
+        self._check_fallback()
         for name in ("F1", "F2", "F3"):
             if not getattr(self, name) >= 0:
                 raise InputError(f"{name} is a P-value, so it cannot be {getattr(self, name)}")
@@ -70,11 +84,28 @@ class SearchOptions:
             settled["cutoff"] = _CUTOFF_SYNONYMS.get(self.cutoff.lower(), self.cutoff.lower())
             if settled["cutoff"] not in CUTOFF_KINDS:
                 raise InputError(f"unknown cutoff {self.cutoff!r}: choose ga, tc or nc")
+        if self.thresholds is not None:
+            given = dict(self.thresholds).items()
+            settled["thresholds"] = tuple((name, _threshold(name, value)) for name, value in given)
         if self.max or self.mode != "local":
             settled.update(F1=1.0, F2=1.0, F3=1.0, bias_filter=False)
         if not self.seed:
             settled["seed"] = int.from_bytes(os.urandom(4)) or 1
         vars(self).update(settled)
+
+    @property
+    def per_profile(self) -> bool:
+        """Whether each profile has thresholds of its own."""
+        return bool(self.cutoff) or self.thresholds is not None
+
+    def _check_fallback(self) -> None:
+        fallbacks = [value for value in (self.fallback_E, self.fallback_T) if value is not None]
+        if len(fallbacks) > 1 or any(map(math.isnan, fallbacks)):
+            raise InputError("the fallback is one number: an E-value or a bit score")
+        if fallbacks and not self.per_profile:
+            raise InputError("a fallback needs a cutoff or thresholds to fall back from")
+        if self.thresholds is not None and (self.T is not None or self.incT is not None):
+            raise InputError("T and incT cannot be used with thresholds; fallback_T can")
 
     @property
     def strands(self) -> tuple[int, ...]:
@@ -84,6 +115,15 @@ class SearchOptions:
     def search_space(self, n_targets: int, n_residues: int | None) -> float:
         """What turns P-values into E-values. A scan's targets are profiles, with no residues."""
         return self.Z or n_targets
+
+
+def _threshold(name: str, value: Any) -> Threshold:
+    scores = value if isinstance(value, tuple | list) else [value]
+    with suppress(TypeError, ValueError):
+        threshold = Threshold(*(None if score is None else float(score) for score in scores))
+        if not any(score is not None and math.isnan(score) for score in threshold):
+            return threshold
+    raise InputError(f"the threshold of {name} must be a bit score or a pair of them: {value!r}")
 
 
 def settle_multihit(mode: str, multihit: bool | None) -> bool:
@@ -106,6 +146,9 @@ class SearchKeywords(TypedDict, total=False):
     incdomE: float
     incdomT: float | None
     cutoff: Cutoff | None
+    thresholds: str | os.PathLike[str] | IO[Any] | Mapping[str, Any] | None
+    fallback_E: float | None
+    fallback_T: float | None
     Z: float | None
     domZ: float | None
     F1: float

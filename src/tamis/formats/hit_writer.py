@@ -17,12 +17,17 @@ class Run:
     query_file: str = "-"
     target_file: str = "-"
     alignment_file: str | None = None
+    sequence_format: str | None = None
+    title: str = ""
     command: str = ""
     settings: tuple[str, ...] = ()
     """Lines for the text report's header, one for each option given."""
     prefer_accessions: bool = False
     show_alignments: bool = True
     line_width: int | None = 120
+    table: str = "domains"
+    columns: tuple[str, ...] = ()
+    """What our own tables show; by default their usual columns."""
     started: float = field(default_factory=time.perf_counter)
 
 

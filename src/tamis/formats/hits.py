@@ -10,7 +10,14 @@ from tamis.formats.streams import Destination, format_suffix, open_output
 
 # Format → module and class, imported on use.
 FORMATS = {
-    "tsv": ("hit_tsv", "TsvWriter"),
+    "tsv": ("tables", "TsvWriter"),
+    "csv": ("tables", "CsvWriter"),
+    "jsonl": ("tables", "JsonLinesWriter"),
+    "parquet": ("parquet", "ParquetWriter"),
+    "gff3": ("domain_features", "Gff3Writer"),
+    "fasta": ("domain_features", "FastaWriter"),
+    "hit-sequences": ("domain_features", "HitSequenceWriter"),
+    "html": ("html_report", "ReportWriter"),
     "tblout": ("hmmer_tables", "TargetTable"),
     "domtblout": ("hmmer_tables", "DomainTable"),
     "pfamtblout": ("pfam_table", "PfamTable"),
@@ -24,7 +31,16 @@ _FOR_LONG_TARGETS = {
     "hmmer": ("nhmmer_report", "LongTargetReport"),
 }
 _OWN_REPORTS = {"phmmer": "SequenceReport", "jackhmmer": "RoundsReport"}
-_SUFFIXES = {"sto": "stockholm", "tbl": "tblout", "domtbl": "domtblout"}
+_SUFFIXES = {
+    "sto": "stockholm",
+    "tbl": "tblout",
+    "domtbl": "domtblout",
+    "ndjson": "jsonl",
+    "pq": "parquet",
+    "gff": "gff3",
+    "htm": "html",
+    **dict.fromkeys(("fa", "faa", "fna"), "fasta"),
+}
 
 
 def choose_format(destination: Destination, format: str | None) -> str:

@@ -12,7 +12,7 @@ _RULE = "-" * 19
 
 class PfamTable(HmmerTable):
     def write(self, hits: Hits) -> None:
-        by_score = hits.options.incT is not None or hits.options.cutoff is not None
+        by_score = hits.options.incT is not None or hits.options.per_profile
         for _, group in hits.by_query():
             self.emit("".join(self._tables(group, by_score)))
 

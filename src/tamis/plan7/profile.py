@@ -152,6 +152,11 @@ class Profile:
         # Views of a mapped file cannot be pickled.
         return {k: bytes(v) if isinstance(v, memoryview) else v for k, v in vars(self).items()}
 
+    def _repr_html_(self) -> str:
+        from tamis.plots.notebook import profile_html
+
+        return profile_html(self)
+
     def __repr__(self) -> str:
         return f"<Profile {self.name}: {self.n_nodes} nodes, {self.alphabet.name}>"
 

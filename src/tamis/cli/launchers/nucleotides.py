@@ -40,7 +40,7 @@ _query_options = group(
 @click.command(params=list(search.command.params))
 @_query_options
 def nhmmer(sequences: str, **flags: Any) -> None:
-    queries = flags.pop("profiles")
+    [queries] = flags.pop("profiles")
     if (flags["tformat"] or "").lower() == "hmmerdb":
         raise click.UsageError(f"--tformat hmmerdb is not supported: {NO_FM_INDEX}")
     if queries == sequences == "-":
@@ -51,16 +51,16 @@ def nhmmer(sequences: str, **flags: Any) -> None:
         library = _nucleotide_library(_read_queries(queries, flags), queries)
         if flags["hmmout"]:
             profiles.write_profiles(library, saved, "hmmer3")
-        run_search(queries, sequences, False, flags, library)
+        run_search([queries], sequences, False, flags, library)
 
 
 @click.command(params=scan.command.params)
 def nhmmscan(sequences: str, **flags: Any) -> None:
-    path = flags.pop("profiles")
+    [path] = flags.pop("profiles")
     if given(flags, "Z"):
         _warn("-Z has no effect: as in HMMER, E-values count the profiles and the query's length")
     library = _nucleotide_library(profiles.read_profiles(path, threads=flags["threads"]), path)
-    run_search(path, sequences, True, flags, library)
+    run_search([path], sequences, True, flags, library)
 
 
 def _read_queries(path: str, flags: dict[str, Any]) -> list[Profile]:

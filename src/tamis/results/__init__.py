@@ -1,0 +1,1 @@
+"""From hits to answers: tables, filters, overlap resolution and summaries by sequence."""
