@@ -145,6 +145,27 @@ def test_a_long_sequence_on_a_sparse_topology():
     assert_matches_reference(model, rng.integers(3, size=500))
 
 
+@pytest.mark.parametrize("n_states", [45, 130])
+@pytest.mark.parametrize("kind", ["sticky", "holes", "left to right", "ties"])
+def test_pruning_sources_changes_no_bit(isa, n_states, kind):
+    rng = np.random.default_rng(n_states)
+    rows, emissions = rng.random((n_states, n_states)) ** 4, rng.random((n_states, 3))
+    rows = {
+        "sticky": rows + 100 * np.eye(n_states),
+        "holes": rows * (rows > 0.3) * (rng.random(n_states) < 0.7) + np.eye(n_states)[0],
+        "left to right": np.triu(rows),
+        "ties": np.ones_like(rows),
+    }[kind]
+    emissions[1:] *= emissions[1:] > 0.3
+    emissions = normalised(emissions.round(1) + np.eye(3)[0], 0)
+    emissions[[0, -1]] = 1 / 3
+    model = HMM(np.eye(n_states)[0], normalised(rows, 0), emissions)
+    x = rng.integers(3, size=600)
+    pruned, unpruned = model.viterbi(x), model.viterbi(x, beam=1e9)  # a beam runs on the edge list
+    assert pruned.log_probability == unpruned.log_probability
+    assert (pruned.path == unpruned.path).all()
+
+
 def test_a_state_far_behind_may_still_win(isa):
     """Scaling alone loses the first state during the 1s, and then has to explain 0s without it."""
     model = HMM([1, 0], [[0.999, 0.001], [0, 1]], [[0.99, 0.01], [0.01, 0.99]])

@@ -57,6 +57,15 @@ def test_whole_numbers_that_are_names_are_not_indices():
         die.log_likelihood(np.array([0]))
 
 
+def test_paths_from_a_model_go_back_into_it_when_states_are_named_by_numbers():
+    model = HMM.from_paths(["aab"], [np.array([1, 1, 2])], pseudocount=0.1)
+    best = model.viterbi("aab")
+    assert (best.states, best.path.tolist()) == ([1, 1, 2], [0, 0, 1])
+    for path in (best, best.path, best.states):
+        assert model.joint_log_probability("aab", path) == pytest.approx(best.log_probability)
+        assert model.segments(path) == [(1, 0, 2), (2, 2, 3)]
+
+
 def test_a_missing_symbol_sums_over_all_symbols():
     model = gc_rich(missing="N")
     total = np.logaddexp.reduce(model.log_likelihoods([f"TG{base}C" for base in "ACGT"]))

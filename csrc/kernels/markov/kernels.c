@@ -18,7 +18,7 @@
 #include "kernels/markov/product.h"
 #include "kernels/markov/pruned.h"
 
-enum { SCALE_PERIOD = 16, COUNT_TILE = 32, FEWEST_STATES_TO_PRUNE = 36 };
+enum { SCALE_PERIOD = 16, COUNT_TILE = 32, FEWEST_STATES_TO_PRUNE = 44 };
 
 V_INLINE bool is_scaled(size_t t) { return t % SCALE_PERIOD == SCALE_PERIOD - 1; }
 V_INLINE double larger(double a, double b) { return a > b ? a : b; }
@@ -156,7 +156,8 @@ V_INLINE void count_block(const double *alpha, const double *weights, size_t len
             UNROLLED for (size_t v = 0; v < n_vectors; v++)
                 sums[i][v] = fma_f64(splat_f64(alpha[i]), ((const v_f64 *)weights)[v], sums[i][v]);
     UNROLLED for (size_t i = 0; i < 4; i++)
-        UNROLLED for (size_t v = 0; v < n_vectors; v++) ((v_f64 *)(counts + i * size))[v] += sums[i][v];
+        UNROLLED for (size_t v = 0; v < n_vectors; v++)
+            ((v_f64 *)(counts + i * size))[v] += sums[i][v];
 }
 
 static void count(const struct dense_model *model, const struct chunk *chunk, double *counts) {
@@ -173,7 +174,7 @@ static void count(const struct dense_model *model, const struct chunk *chunk, do
     }
 }
 
-/* The source whose score gives `result`. If rounding or a tie leaves several, the last best one. */
+/* The source whose score gives `result`; if rounding or a tie leaves several, the last best. */
 V_INLINE size_t find_source(size_t n, const v_f64 *row, const v_f64 *column, double emission,
                             double result) {
     const int64_t one_match = (int64_t)1 << 32;

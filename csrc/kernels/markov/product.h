@@ -48,6 +48,18 @@ V_INLINE v_i64 lane_numbers(void) {
 V_INLINE size_t row_size(size_t n) { return (n + ROW_MULTIPLE - 1) / ROW_MULTIPLE * ROW_MULTIPLE; }
 V_INLINE size_t row_vectors(size_t n) { return row_size(n) / LANES_64; }
 
+/* a + b, on the multiply-add units: AMD's adders are the units that also take maxima. The result
+ * has the same bits, and the empty asm keeps the compiler from noticing. */
+V_INLINE v_f64 add_beside_max(double a, v_f64 b) {
+#if defined(__x86_64__) && V_BYTES >= 32
+    double one = 1;
+    __asm__("" : "+x"(one));
+    return fma_f64(b, splat_f64(one), splat_f64(a));
+#else
+    return a + b;
+#endif
+}
+
 V_INLINE v_f64 times(enum semiring ring, double a, v_f64 b) {
     if (ring == MAX_PLUS) return a + b;
     return a * b;
@@ -57,7 +69,7 @@ V_INLINE v_f64 plus(enum semiring ring, v_f64 a, v_f64 b) {
     return a + b;
 }
 V_INLINE v_f64 times_plus(enum semiring ring, double a, v_f64 b, v_f64 c) {
-    if (ring == MAX_PLUS) return max_f64(a + b, c);
+    if (ring == MAX_PLUS) return max_f64(add_beside_max(a, b), c);
     return fma_f64(splat_f64(a), b, c);
 }
 
@@ -150,8 +162,10 @@ V_INLINE held_row multiply_held(struct product p, held_row in) {
         UNROLLED for (size_t i = 0; i < n; i++) {
             const double value = in.vectors[i / LANES_64][i % LANES_64];
             const v_f64 cell = p.matrix[i * n_vectors + v];
-            if (i < n_parts) sums[i] = times(p.ring, value, cell);
-            else sums[i % n_parts] = times_plus(p.ring, value, cell, sums[i % n_parts]);
+            const size_t part = i % n_parts;
+            if (i < n_parts) sums[part] = times(p.ring, value, cell);
+            else if (p.ring == MAX_PLUS) sums[part] = max_f64(value + cell, sums[part]);
+            else sums[part] = fma_f64(splat_f64(value), cell, sums[part]);
         }
         out.vectors[v] = emit(p, v, total(p.ring, n_parts, sums[0], sums[1], sums[2], sums[3]));
     }

@@ -1,4 +1,4 @@
-/* A Viterbi step that passes over the sources that cannot win, and so changes no bit of the result.
+/* A Viterbi step that passes over sources that cannot win, which changes no bit of the result.
  *
  * Off the diagonal, A_ij <= reach_i + level_j. Given any lower bounds m_j on the new row, source i
  * improves none of them if v(i) + reach_i < min_j (m_j - level_j). The bounds come from the
@@ -13,11 +13,16 @@ V_INLINE void relax_block(const double *in, const v_f64 *matrix, size_t stride, 
                           v_f64 *out, const int n_vectors) {
     v_f64 best[BLOCK_VECTORS];
     UNROLLED for (int v = 0; v < n_vectors; v++) best[v] = out[v];
+    size_t row_bytes = stride * V_BYTES;
+    /* Without these, GCC works out the address of each vector from scratch. */
+    __asm__("" : "+r"(in), "+r"(matrix), "+r"(row_bytes));
     for (; chosen; chosen &= chosen - 1) {
-        size_t i = (size_t)__builtin_ctzll(chosen);
-        const v_f64 *row = matrix + i * stride;
-        __asm__("" : "+r"(row)); /* or GCC works out each vector's address from scratch */
-        UNROLLED for (int v = 0; v < n_vectors; v++) best[v] = max_f64(in[i] + row[v], best[v]);
+        const size_t i = (unsigned)__builtin_ctzll(chosen);
+        const v_f64 *row = (const v_f64 *)((const char *)matrix + i * row_bytes);
+        const double score = in[i];
+        __asm__("" : "+r"(row));
+        UNROLLED for (int v = 0; v < n_vectors; v++)
+            best[v] = times_plus(MAX_PLUS, score, row[v], best[v]);
     }
     UNROLLED for (int v = 0; v < n_vectors; v++) out[v] = best[v];
 }

@@ -282,13 +282,14 @@ cdef class Graph(Lattice):
     # Viterbi
 
     cdef inline const Edge* best_edge(self, const double* row, int32_t node) noexcept nogil:
-        """Of equally good edges into a node, the last; NULL if no path leads there."""
+        """The best edge into a node, or NULL. Ties go as in `Dense`: to the last, except at End."""
         cdef const Edge* best = NULL
-        cdef double top = -DBL_MAX
+        cdef double score, top = -DBL_MAX
         cdef int64_t k
         for k in range(self.first_into[node], self.first_into[node + 1]):
-            if row[self.into[k].node] + self.into[k].log_probability >= top:
-                best, top = self.into + k, row[self.into[k].node] + self.into[k].log_probability
+            score = row[self.into[k].node] + self.into[k].log_probability
+            if score > top or (score == top and node != self.end):
+                best, top = self.into + k, score
         return best
 
     cdef inline double best_score(self, const double* row, int32_t node) noexcept nogil:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tamis.core.errors import InputError
-from tamis.markov.names import Codes, Names, each_sequence, in_sequence
+from tamis.markov.names import Codes, Names, each_sequence
 from tamis.markov.ngrams import Ngrams
 from tamis.markov.parameters import (
     Floats,
@@ -77,7 +77,7 @@ class MarkovChain:
             names = Names.found_in("symbol", (sequence for _, sequence in labelled))
         else:
             names = Names("symbol", range(symbols) if isinstance(symbols, int) else symbols)
-        encoded = _encode_all(labelled, names)
+        encoded = names.encode_all(labelled)
         if not any(map(len, encoded)):
             raise InputError("there are no symbols to train on")
         ngrams = Ngrams.count(encoded, len(names), order, end, pseudocount, interpolate)
@@ -128,7 +128,7 @@ class MarkovChain:
 
     def log_likelihoods(self, sequences: Any) -> Floats:
         """`log_likelihood` for each sequence of a list, mapping, two-dimensional array or file."""
-        encoded = _encode_all(each_sequence(sequences), self.symbol_names)
+        encoded = self.symbol_names.encode_all(each_sequence(sequences))
         return self.ngrams.log_likelihoods(encoded)
 
     def probability(self, sequence: Any) -> float:
@@ -152,16 +152,6 @@ class MarkovChain:
     def sample_indices(self, length: int | None = None, *, seed: Seed = None) -> Codes:
         check_length(length, self.has_end)
         return self.ngrams.sample(length, np.random.default_rng(seed))
-
-
-def _encode_all(labelled: Iterable[tuple[Any, Any]], names: Names) -> list[Codes]:
-    encoded = []
-    for label, sequence in labelled:
-        try:
-            encoded.append(names.encode(sequence))
-        except InputError as error:
-            raise InputError(in_sequence(label, error)) from None
-    return encoded
 
 
 def _tabulated(names: Names, start: Any, transitions: Any, end: Any) -> Ngrams:

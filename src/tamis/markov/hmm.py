@@ -104,9 +104,11 @@ class HMM:
         sequences, paths = Labelled(each_sequence(sequences)), Labelled(each_sequence(paths))
         if states is None:
             states = Names.found_in("state", (path for _, path in paths)).names
+        names = Names("state", states)
+        paths = Labelled(zip([label for label, _ in paths], names.encode_all(paths), strict=True))
         if symbols is None:
             symbols = Names.found_in("symbol", (item for _, item in sequences), missing).names
-        n, m = len(states := list(states)), len(symbols := list(symbols))
+        n, m = len(states := names.names), len(symbols := list(symbols))
         require_at_least("the number of states and of symbols", min(n, m), 1)
         rows = np.full((n, n + 1), 1 / (n + end))
         start, emissions = np.full(n, 1 / n), np.full((n, m), 1 / m)
@@ -203,7 +205,8 @@ class HMM:
 
         Silent states may be left out of the path where no direct transition can be meant.
         """
-        return self._joint(*self._observe(sequence), self._topology.states.encode(path))
+        codes = path.full_path if isinstance(path, Decoding) else self._topology.encode_path(path)
+        return self._joint(*self._observe(sequence), codes)
 
     def viterbi(self, sequence: Any, *, beam: float | None = None) -> Decoding:
         """The most probable path. States more than `beam` nats below the best are dropped."""
@@ -265,9 +268,9 @@ class HMM:
 
     def segments(self, path: Any, labels: Labels = None) -> list[Segment]:
         """Runs of the same state, or of the same label given by a mapping or a function."""
-        states = self._topology.states
-        codes = states.encode(path.path if isinstance(path, Decoding) else path)
-        return segments(self._topology.without_silent_states(codes), states, labels)
+        topology = self._topology
+        codes = path.path if isinstance(path, Decoding) else topology.encode_path(path)
+        return segments(topology.without_silent_states(codes), topology.states, labels)
 
     def sample(self, length: int | None = None, *, seed: Seed = None) -> Sample:
         """Draw a sequence and its path, until the end state or `length` symbols."""

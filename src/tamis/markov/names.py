@@ -81,6 +81,18 @@ class Names:
             raise InputError(f"expected a sequence of {self.noun}s, got {sequence!r}")
         return self._encode_items(sequence if isinstance(sequence, list) else list(sequence))
 
+    def encode_all(
+        self, labelled: Iterable[tuple[Any, Any]], *, or_frames: bool = False
+    ) -> list[NDArray[Any]]:
+        """Errors name the sequence by its label."""
+        encode, encoded = self.encode_or_frames if or_frames else self.encode, []
+        for label, sequence in labelled:
+            try:
+                encoded.append(encode(sequence))
+            except InputError as error:
+                raise InputError(in_sequence(label, error)) from None
+        return encoded
+
     def encode_or_frames(self, sequence: Any) -> NDArray[Any]:
         """As `encode`, but a table of floats is left as it is: a frame for each position."""
         if hasattr(sequence, "__array__") or _is_table(sequence):
@@ -195,7 +207,7 @@ class Labelled(list[tuple[Any, Any]]):
 def each_sequence(sequences: Any) -> Iterator[tuple[str | int, Any]]:
     """The sequences of a file, mapping or iterable, each with its name or its number.
 
-    A lone string, record or flat list of numbers is one sequence.
+    A lone string, record, flat list of numbers or array of frames is one sequence.
     """
     if isinstance(sequences, Labelled):
         return iter(sequences)
@@ -211,8 +223,11 @@ def each_sequence(sequences: Any) -> Iterator[tuple[str | int, Any]]:
     if not isinstance(sequences, Iterable):
         raise InputError(f"expected sequences, got {sequences!r}")
     if isinstance(sequences, list | tuple | np.ndarray) and len(sequences):
-        is_column = isinstance(sequences, np.ndarray) and sequences.shape[1:] == (1,)
-        if is_column or isinstance(sequences[0], int | np.number):
+        is_table = isinstance(sequences, np.ndarray) and sequences.ndim == 2
+        is_column_or_frames = is_table and (
+            len(sequences[0]) == 1 or sequences[0].dtype.kind == "f"
+        )
+        if is_column_or_frames or isinstance(sequences[0], int | np.number):
             return enumerate([sequences], 1)
     return enumerate(sequences, 1)
 

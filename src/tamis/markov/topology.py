@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 import numpy as np
 
@@ -74,6 +75,16 @@ class Topology:
         table[self.sources, self.targets] = self.probabilities
         return read_only(table[: self.n_states, : self.n_states].copy())
 
+    def encode_path(self, path: Any) -> Codes:
+        """An array of integers holds indices, as the paths that a model gives do."""
+        if isinstance(path, np.ndarray) and path.dtype.kind in "iu":
+            return self._numbers.encode(path)
+        return self.states.encode(path)
+
+    @cached_property
+    def _numbers(self) -> Names:
+        return Names("state", range(self.n_states))
+
     def count_edges(self, full_paths: Iterable[Codes]) -> tuple[Floats, str | None]:
         """How often paths take each edge, and in words any step of theirs that is no edge."""
         counts = np.zeros(len(self.sources) + 1)
@@ -127,6 +138,10 @@ class Topology:
 
     def _find(self, sources: Indices, targets: Indices) -> Indices:
         keys, wanted = self._key(self.sources, self.targets), self._key(sources, targets)
+        if (n_keys := (self.end + 1) ** 2) <= len(wanted):
+            table = np.full(n_keys, -1)
+            table[keys] = np.arange(len(keys))
+            return table[wanted]
         found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
         return np.where(keys[found] == wanted, found, -1)
 

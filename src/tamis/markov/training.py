@@ -19,7 +19,7 @@ from tamis.markov.parameters import (
     require_at_least,
     sums_by,
 )
-from tamis.markov.topology import Topology
+from tamis.markov.topology import PIECE, Topology
 
 PARTS = ("start", "transitions", "emissions")
 METHODS = ("baum-welch", "viterbi")
@@ -56,13 +56,11 @@ class Data(NamedTuple):
     def of(cls, given: Any, symbols: Names) -> "Data":
         if type(given) is list and symbols.are_codes(given):
             return cls(range(1, len(given) + 1), given, False, symbols)
-        labels, sequences = [], []
-        for label, sequence in each_sequence(given):
-            try:
-                sequences.append(symbols.encode_or_frames(sequence))
-            except InputError as error:
-                raise InputError(in_sequence(label, error)) from None
-            labels.append(label)
+        labelled = list(each_sequence(given))
+        labels, sequences = (
+            [label for label, _ in labelled],
+            symbols.encode_all(labelled, or_frames=True),
+        )
         ranks = {sequence.ndim for sequence in sequences}
         if len(ranks) > 1:
             raise InputError("sequences of symbols and of frames cannot be mixed")
@@ -262,7 +260,7 @@ def count_labelled(given: Parameters, data: Data, paths: Any, estimator: Estimat
     full_paths, emitting = [], []
     for label, sequence, (_, path) in zip(data.labels, data.sequences, paths, strict=True):
         try:
-            path = topology.states.encode(path)
+            path = topology.encode_path(path)
         except InputError as error:
             raise InputError(in_sequence(label, error)) from None
         full_paths.append(topology.with_silent_states(path, only_gaps=True))
@@ -297,7 +295,9 @@ def _count_emissions(
     shape: tuple[int, ...], sequences: Iterable[Codes], paths: Iterable[Codes]
 ) -> Floats:
     n_states, n_symbols = shape
-    cells = np.concatenate(list(paths), dtype=np.intp) * (n_symbols + 1)
-    cells += np.concatenate(list(sequences), dtype=np.intp)
-    counts = np.bincount(cells, minlength=n_states * (n_symbols + 1))
-    return counts.reshape(n_states, -1)[:, :-1].astype(np.float64)
+    states, codes = (np.concatenate(list(part), dtype=np.int32) for part in (paths, sequences))
+    counts = np.zeros(n_states * (n_symbols + 1))
+    for at in range(0, len(codes), PIECE):
+        cells = states[at : at + PIECE].astype(np.intp) * (n_symbols + 1) + codes[at : at + PIECE]
+        counts += np.bincount(cells, minlength=len(counts))
+    return counts.reshape(n_states, -1)[:, :-1]
