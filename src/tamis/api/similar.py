@@ -17,6 +17,7 @@ from tamis.engine.choice import choose_search
 from tamis.engine.engine import Progress
 from tamis.engine.hits import Hits
 from tamis.engine.options import SearchKeywords
+from tamis.engine.rounds import IteratedHits, Round, iterate
 from tamis.formats.sequences import Sequences, is_file, read_sequences, sequences_name
 from tamis.formats.spool import rereadable
 from tamis.formats.streams import Source
@@ -25,7 +26,6 @@ from tamis.plan7.profile import Profile
 from tamis.plan7.single import sequence_profile
 
 if TYPE_CHECKING:
-    from tamis.engine.rounds import IteratedHits, Round
     from tamis.pairwise.matrices import SubstitutionMatrix
 
 BATCH_RESIDUES = 200_000
@@ -86,7 +86,7 @@ class SimilarSearch:
         format: str | None = None,
         block_bytes: int | None = None,
         progress: Progress | None = None,
-        on_round: "Callable[[list[Round]], object] | None" = None,
+        on_round: Callable[[list[Round]], object] | None = None,
     ) -> Iterator[Hits]:
         """The hits of each batch. `on_round` is shown each round as soon as it ends."""
         is_one_pass = self._is_one_batch and self._rounds in (None, 1)
@@ -98,14 +98,11 @@ class SimilarSearch:
                 )
 
             for queries, profiles in self._batches:
-                if self._rounds is None:
+                if (rounds := self._rounds) is None:
                     yield search(profiles)
-                    continue
-                from tamis.engine.rounds import iterate  # imports NumPy
-
-                yield iterate(
-                    queries, profiles, search, self._build, self._rounds, self._threads, on_round
-                )
+                else:
+                    build, threads = self._build, self._threads
+                    yield iterate(queries, profiles, search, build, rounds, threads, on_round)
 
 
 def similar(
@@ -143,8 +140,8 @@ def similar(
         return batches[0]
     if rounds is None:
         return regroup.join(batches)
-    iterated = cast("list[IteratedHits]", batches)
-    return iterated[0].of([last for batch in iterated for last in batch.last_rounds])
+    iterated = cast(list[IteratedHits], batches)
+    return IteratedHits.of([last for batch in iterated for last in batch.last_rounds])
 
 
 def query_profiles(

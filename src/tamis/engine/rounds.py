@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from tamis.core.alignment import Alignment
 from tamis.core.errors import InputError
 from tamis.core.sequences import Record, encode_record
 from tamis.core.threads import ordered_map
 from tamis.engine import regroup
-from tamis.engine.hit_alignment import included_paths, named_alignment
 from tamis.engine.hits import Hits
-from tamis.plan7.builder import build_profile
-from tamis.plan7.layout import Path, path_letters
 from tamis.plan7.options import BuildOptions
 from tamis.plan7.profile import Profile
+
+if TYPE_CHECKING:
+    from tamis.core.alignment import Alignment
 
 
 @dataclass(eq=False, repr=False)
@@ -56,8 +56,11 @@ class Round:
     def converged(self) -> bool:
         return not self.new and self.n_rows <= (self.previous.n_rows if self.previous else 1)
 
-    def alignment(self, *, posteriors: bool = True) -> Alignment:
+    def alignment(self, *, posteriors: bool = True) -> "Alignment":
         """The query and the included domains, from which the next round's profile is built."""
+        from tamis.engine.hit_alignment import included_paths, named_alignment  # these import NumPy
+        from tamis.plan7.layout import Path, path_letters
+
         query, alphabet = self.query, self.profile.alphabet
         letters = encode_record(query, alphabet).translate(path_letters(alphabet)[0]).decode()
         paths = [Path(query.name, 1, letters, None, query.description, query.accession)]
@@ -96,7 +99,7 @@ class IteratedHits(Hits):
         shared = {field.name: getattr(hits, field.name) for field in fields(hits) if field.init}
         return cls(**shared, last_rounds=last_rounds)
 
-    def alignments(self) -> Iterator[Alignment]:
+    def alignments(self) -> "Iterator[Alignment]":
         """For each query: itself, and then the domains that its last round included."""
         return (last.alignment() for last in self.last_rounds)
 
@@ -128,6 +131,8 @@ def iterate(
 
 
 def _next_profile(options: BuildOptions, last: Round) -> Profile:
+    from tamis.plan7.builder import build_profile  # imports NumPy
+
     alignment, name = last.alignment(posteriors=False), f"{last.query.name}-i{last.number}"
     try:
         return build_profile(alignment, last.profile.alphabet, name, options).profile

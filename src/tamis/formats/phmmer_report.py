@@ -1,13 +1,11 @@
 """The text reports of phmmer and jackhmmer."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
-from tamis.engine.hits import Hit, Hits
+from tamis.engine.hits import Domain, Hit, Hits
+from tamis.engine.rounds import IteratedHits, Round
 from tamis.formats.hmmer_report import TextReport
-
-if TYPE_CHECKING:
-    from tamis.engine.rounds import IteratedHits, Round
 
 
 class SequenceReport(TextReport):
@@ -19,6 +17,13 @@ class SequenceReport(TextReport):
     def _length_unit(self) -> str:
         return "L"
 
+    def _alignment(self, hit: Hit, domain: Domain) -> str:
+        if hit.profile.alignment_columns:
+            return super()._alignment(hit, domain)
+        # The query itself goes by its name, even with --acc.
+        target = self._shown(hit.name, hit.accession)
+        return self._formatter.text(hit.profile, domain, hit.profile.name, target) + "\n"
+
 
 class RoundsReport(SequenceReport):
     title = "jackhmmer :: iteratively search a protein sequence against a protein database"
@@ -27,7 +32,7 @@ class RoundsReport(SequenceReport):
     """The targets included by the round before the one that is being written."""
 
     def _write_queries(self, hits: Hits) -> None:
-        for query, last in zip(hits.queries, cast("IteratedHits", hits).last_rounds, strict=True):
+        for query, last in zip(hits.queries, cast(IteratedHits, hits).last_rounds, strict=True):
             self.emit("".join(self._query_lines(query)) + "\n")
             for current in last.history():
                 self._write_round(current)
@@ -37,7 +42,7 @@ class RoundsReport(SequenceReport):
                 self.emit(f"@@\n@@ CONVERGED (in {last.number} rounds). \n@@\n\n")
             self.emit(self._alignment_note(last.n_rows) + "//\n")
 
-    def _write_round(self, current: "Round") -> None:
+    def _write_round(self, current: Round) -> None:
         previous, n_rows_before = current.previous, 1
         self._known = frozenset(previous.included if previous else ())
         if previous:

@@ -1,7 +1,7 @@
 """`tamis similar`: phmmer and jackhmmer."""
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
@@ -20,12 +20,10 @@ from tamis.cli.search_options import (
 )
 from tamis.cli.searching import open_reports
 from tamis.core.alphabet import Alphabet
+from tamis.engine.rounds import Round
 from tamis.formats import hmmer3
 from tamis.formats.hit_writer import Run
 from tamis.formats.streams import open_output
-
-if TYPE_CHECKING:
-    from tamis.engine.rounds import Round
 
 _LATER_ROUNDS = (
     *build_options.FRAGMENTS,
@@ -106,15 +104,15 @@ class _Checkpoints:
         self._run, self._inputs = run, inputs
         self._begun: set[str] = set()
 
-    def save(self, rounds: "list[Round]") -> None:
-        from tamis.formats.hit_stockholm import write_signed  # imports NumPy
-
+    def save(self, rounds: list[Round]) -> None:
         number = rounds[0].number
         with ExitStack() as stack:
             if self._for_profiles:
                 file = self._open(stack, f"{self._for_profiles}-{number}.hmm")
                 hmmer3.write((each.profile for each in rounds), file)
             if self._for_alignments:
+                from tamis.formats.hit_stockholm import write_signed  # imports NumPy
+
                 file = self._open(stack, f"{self._for_alignments}-{number}.sto")
                 for each in rounds:
                     write_signed(each.alignment(), file, self._run)

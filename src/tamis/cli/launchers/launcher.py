@@ -44,7 +44,11 @@ class Launcher(click.Command):
         if not sum(name.startswith("<") for name in operands) <= len(arguments) <= len(operands):
             raise click.UsageError(f"expected {program.operands}, got {len(arguments)} arguments")
 
-        defaults = dict(program.defaults)
+        defaults = {
+            alternatives.split()[0]: value
+            for alternatives, value in program.defaults.items()
+            if flags.keys().isdisjoint(alternatives.split())
+        }
         if "--cpu" in self._options:
             defaults["--cpu"] = os.environ.get("HMMER_NCPU") or str(HMMER_THREADS)
         pairs = (defaults | flags).items()

@@ -3,13 +3,12 @@
 import os
 import warnings
 from collections.abc import Iterable
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tamis.cli.commands import scan, search
-from tamis.cli.launchers.programs import NO_FM_INDEX
+from tamis.cli.launchers.programs import DOMAIN_THRESHOLDS, NO_FM_INDEX
 from tamis.cli.search_options import format_option, given, group, switch
 from tamis.cli.searching import run_search
 from tamis.core.alphabet import DNA, RNA, Alphabet
@@ -21,7 +20,7 @@ from tamis.plan7.profile import Profile
 if TYPE_CHECKING:
     from tamis.plan7.options import BuildOptions
 
-_FOR_SEQUENCES = ("singlemx", "popen", "pextend", "mx", "mxfile", "qsingle_seqs")
+_FOR_SEQUENCES = "--singlemx --popen --pextend --mx --mxfile --qsingle_seqs"
 
 _query_options = group(
     click.option("--hmmout", metavar="FILE", help="Save the profiles made from the queries."),
@@ -45,9 +44,9 @@ def nhmmer(sequences: str, **flags: Any) -> None:
         raise click.UsageError(f"--tformat hmmerdb is not supported: {NO_FM_INDEX}")
     if queries == sequences == "-":
         raise click.UsageError("queries and sequences cannot both come from standard input")
-    with ExitStack() as stack:
-        inputs = [queries, sequences, flags["mxfile"], flags["bgfile"]]
-        saved = stack.enter_context(open_output(flags["hmmout"] or os.devnull, inputs=inputs))
+    _drop(flags, DOMAIN_THRESHOLDS, "each hit is one domain")
+    inputs = [queries, sequences, flags["mxfile"], flags["bgfile"]]
+    with open_output(flags["hmmout"] or os.devnull, inputs=inputs) as saved:
         library = _nucleotide_library(_read_queries(queries, flags), queries)
         if flags["hmmout"]:
             profiles.write_profiles(library, saved, "hmmer3")
@@ -57,8 +56,8 @@ def nhmmer(sequences: str, **flags: Any) -> None:
 @click.command(params=scan.command.params)
 def nhmmscan(sequences: str, **flags: Any) -> None:
     [path] = flags.pop("profiles")
-    if given(flags, "Z"):
-        _warn("-Z has no effect: as in HMMER, E-values count the profiles and the query's length")
+    _drop(flags, DOMAIN_THRESHOLDS, "each hit is one domain")
+    _drop(flags, "-Z", "E-values count the profiles and the query's length")
     library = _nucleotide_library(profiles.read_profiles(path, threads=flags["threads"]), path)
     run_search([path], sequences, True, flags, library)
 
@@ -67,8 +66,7 @@ def _read_queries(path: str, flags: dict[str, Any]) -> list[Profile]:
     pressed = profiles.current_pressed_file(path)
     with open_input(pressed or path) as stream:
         if profiles.detect(stream.head) and not flags["qformat"]:
-            if unused := [f"--{name}" for name in _FOR_SEQUENCES if given(flags, name)]:
-                _warn(f"{', '.join(unused)}: no effect, since the queries are profiles")
+            _drop(flags, _FOR_SEQUENCES, "the queries are profiles")
             return list(profiles.read_profiles(path) if pressed else profiles.read_stream(stream))
 
         from tamis.api.nucleotide_queries import build_queries
@@ -103,5 +101,9 @@ def _nucleotide_library(library: Iterable[Profile], path: str) -> list[Profile]:
     return library
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, TamisWarning, stacklevel=1)
+def _drop(flags: dict[str, Any], unused: str, reason: str) -> None:
+    """HMMER takes these flags and ignores them, so pipelines may pass them."""
+    for flag in unused.split():
+        if given(flags, name := flag.lstrip("-")):
+            warnings.warn(f"{flag} has no effect, since {reason}", TamisWarning, stacklevel=1)
+            flags[name] = None

@@ -12,7 +12,10 @@ class Program(NamedTuple):
     flags: str
     """Those of the command that HMMER's program has. No others are taken."""
     defaults: Mapping[str, str | None] = {}
-    """Flags that the command gets unless they are given, to behave as HMMER does."""
+    """Flags that the command gets unless they are given, to behave as HMMER does.
+
+    Of alternatives, such as `-a -b`, it gets the first.
+    """
     refused: Mapping[str, str] = {}
     help: Mapping[str, str] = {}
     """Where the command's own help would mislead."""
@@ -33,11 +36,13 @@ _SEARCH = (
     "-o --tblout --acc --noali --notextw --textw -E -T --incE --incT "
     "--max --F1 --F2 --F3 --nobias --nonull2 -Z --seed --cpu"
 )
-_DOMAINS = "--domtblout --domE --domT --incdomE --incdomT --domZ"
 _CUTOFFS = "--cut_ga --cut_nc --cut_tc"
+DOMAIN_THRESHOLDS = "--domE --domT --incdomE --incdomT --domZ"
 _LONG_TARGETS = (
-    "--dfamtblout --aliscoresout --w_beta --w_length --watson --crick --B1 --B2 --B3 --bgfile"
+    "--dfamtblout --aliscoresout --w_beta --w_length --watson --crick --B1 --B2 --B3 --bgfile "
+    + DOMAIN_THRESHOLDS
 )
+_DOMAINS = f"--domtblout {DOMAIN_THRESHOLDS}"
 _MATRIX = "--popen --pextend --mx --mxfile"
 _CALIBRATION = "--EmL --EmN --EvL --EvN --EfL --EfN --Eft"
 _ESTIMATION = (
@@ -47,7 +52,9 @@ _ESTIMATION = (
 _SEQUENCE_QUERIES = f"{_SEARCH} {_DOMAINS} -A {_MATRIX} {_CALIBRATION} --qformat --tformat"
 
 _REPORT = {"--format": "hmmer"}
+_NO_EFFECT = "Has no effect, as in HMMER, and gives a warning."
 _LONG_TARGET_HELP = {
+    **dict.fromkeys(DOMAIN_THRESHOLDS.split(), _NO_EFFECT),
     "--F2": "P-value threshold of the Viterbi filter.  [default: 3e-3]",
     "--F3": "P-value threshold of the Forward filter.  [default: 3e-5]",
 }
@@ -107,7 +114,7 @@ PROGRAMS = {
         f"{_SEARCH} {_CUTOFFS} {_LONG_TARGETS} --qformat",
         _REPORT,
         _DAEMON,
-        _LONG_TARGET_HELP | {"-Z": "Has no effect, as in HMMER, and gives a warning."},
+        _LONG_TARGET_HELP | {"-Z": _NO_EFFECT},
     ),
     "hmmbuild": Program(
         "commands.build",
@@ -149,6 +156,7 @@ PROGRAMS = {
         "convert profile file to a HMMER format",
         "<hmmfile>",
         "-a -b -2 --outfmt",
+        {"-a -b -2": None},
         help={"--outfmt": "An older HMMER3 format, from 3/a to 3/f."},
     ),
     "hmmlogo": Program(
