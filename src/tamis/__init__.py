@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Alignment": "core.alignment",
     "Clans": "results.selection",
+    "ClusterError": "core.errors",
     "Domain": "engine.hits",
     "FormatError": "core.errors",
     "GaplessProfile": "family.gapless",
@@ -38,6 +39,7 @@ _HOMES = {
     "find_genes": "api.genes",
     "instruction_set": "core._isa",
     "markov": "markov",
+    "merge": "api.merge",
     "msa": "api.msa",
     "multiple": "multiple",
     "pairwise": "pairwise",
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from tamis.api.build import build as build
     from tamis.api.build import build_all as build_all
     from tamis.api.genes import find_genes as find_genes
+    from tamis.api.merge import merge as merge
     from tamis.api.msa import msa as msa
     from tamis.api.search import Searcher as Searcher
     from tamis.api.search import scan as scan
@@ -73,6 +76,7 @@ if TYPE_CHECKING:
     from tamis.core._isa import instruction_set as instruction_set
     from tamis.core.alignment import Alignment as Alignment
     from tamis.core.alignment import TokenAlignment as TokenAlignment
+    from tamis.core.errors import ClusterError as ClusterError
     from tamis.core.errors import FormatError as FormatError
     from tamis.core.errors import InputError as InputError
     from tamis.core.errors import MissingExtraError as MissingExtraError

@@ -2,27 +2,34 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import Any, TypeGuard, Unpack, cast
+from typing import TYPE_CHECKING, Any, TypeGuard, Unpack, cast
 
 from tamis.core.errors import FormatError, InputError, TamisWarning
 from tamis.core.sequences import SequenceBlock
 from tamis.core.threads import ordered_map, thread_count
 from tamis.engine.choice import choose_search
 from tamis.engine.engine import Progress
-from tamis.engine.hits import Hits, Query
+from tamis.engine.hits import Hits
 from tamis.engine.local import LocalMethod
 from tamis.engine.options import SearchKeywords
 from tamis.formats.profile_files import profile_files
 from tamis.formats.profiles import read_profiles
 from tamis.formats.sequences import Sequences, is_file, open_blocks, sequences_name
-from tamis.formats.streams import Source, source_name
+from tamis.formats.streams import Destination, Source, open_output, source_name
 from tamis.plan7.profile import Profile
+
+if TYPE_CHECKING:
+    from tamis.scale.running import SplitSearch
 
 Profiles = Source | Profile | Iterable[Profile | Source]
 """Profiles, files of them, or folders of such files."""
+Client = Any
+"""A `distributed.Client` or its scheduler's address, to search on that Dask cluster."""
+Folder = str | os.PathLike[str] | None
+"""Where a search keeps its progress, so that the same call can go on after it was killed."""
 
 _LEAST_BLOCK_BYTES = 1 << 14
 _GREATEST_BLOCK_BYTES = 1 << 20
@@ -59,8 +66,14 @@ class Searcher:
         format: str | None = None,
         block_bytes: int | None = None,
         progress: Progress | None = None,
+        client: Client = None,
+        resume: Folder = None,
     ) -> Hits:
         """Hits by profile, with E-values for the number of sequences, as hmmsearch gives them."""
+        if client is not None or resume is not None:
+            split = self._split(sequences, False, format, block_bytes, progress, client, resume)
+            [hits] = split.batches()
+            return hits
         with self._blocks(sequences, format, block_bytes) as blocks:
             return self._engine.search(blocks, sequences_name(sequences), self.threads, progress)
 
@@ -88,8 +101,14 @@ class Searcher:
         format: str | None = None,
         block_bytes: int | None = None,
         progress: Progress | None = None,
+        client: Client = None,
+        resume: Folder = None,
     ) -> Iterator[Hits]:
         """`scan`, a block of sequences at a time, so that memory does not grow with the hits."""
+        if client is not None or resume is not None:
+            split = self._split(sequences, True, format, block_bytes, progress, client, resume)
+            yield from split.batches()
+            return
         with self._blocks(sequences, format, block_bytes) as blocks:
             yield from self._engine.scan(blocks, sequences_name(sequences), self.threads, progress)
 
@@ -100,19 +119,46 @@ class Searcher:
         format: str | None = None,
         block_bytes: int | None = None,
         progress: Progress | None = None,
+        client: Client = None,
+        resume: Folder = None,
     ) -> Hits:
         """Hits by sequence, with E-values for the number of profiles, as hmmscan gives them."""
-        records = bytearray()
-        queries: list[Query] = []
-        n_sequences = n_residues = 0
-        for batch in self.scan_batches(
-            sequences, format=format, block_bytes=block_bytes, progress=progress
-        ):
-            records += batch.records
-            queries += batch.queries_with_hits()
-            n_sequences += batch.n_sequences
-            n_residues += batch.n_residues
-        return self._engine.rank(records, True, n_sequences, n_residues, queries)
+        batches = self.scan_batches(
+            sequences,
+            format=format,
+            block_bytes=block_bytes,
+            progress=progress,
+            client=client,
+            resume=resume,
+        )
+        return self._engine.join_scan(batches)
+
+    def write_shard(
+        self,
+        sequences: Sequences,
+        destination: Destination,
+        shard: tuple[int, int],
+        *,
+        by_sequence: bool = False,
+        format: str | None = None,
+        block_bytes: int | None = None,
+        progress: Progress | None = None,
+        client: Client = None,
+        resume: Folder = None,
+        notes: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Search, or with `by_sequence` scan, shard I of N of a database, for `tamis.merge`.
+
+        I counts from 1. `notes` are stored in the file's header as JSON.
+        """
+        split = self._split(sequences, by_sequence, format, block_bytes, progress, client, resume)
+        with open_output(destination, inputs=[sequences]) as file:
+            split.write_shard(file, shard, notes or {})
+
+    def _split(self, sequences: Sequences, *settings: Any) -> "SplitSearch":
+        from tamis.scale.running import SplitSearch
+
+        return SplitSearch(self._engine, self.threads, sequences, *settings)
 
     def stage_seconds(self) -> dict[str, float]:
         """Time so far in each stage of a local protein search, summed over threads."""
@@ -174,10 +220,13 @@ def search(
     sequences: Sequences,
     *,
     threads: int | None = None,
+    client: Client = None,
+    resume: Folder = None,
     **options: Unpack[SearchKeywords],
 ) -> Hits:
     """Search a sequence database with each profile. `SearchOptions` lists the options."""
-    return Searcher(profiles, threads=threads, **options).search(sequences)
+    searcher = Searcher(profiles, threads=threads, **options)
+    return searcher.search(sequences, client=client, resume=resume)
 
 
 def scan(
@@ -185,7 +234,10 @@ def scan(
     sequences: Sequences,
     *,
     threads: int | None = None,
+    client: Client = None,
+    resume: Folder = None,
     **options: Unpack[SearchKeywords],
 ) -> Hits:
     """Search a profile library with each sequence. `SearchOptions` lists the options."""
-    return Searcher(profiles, threads=threads, **options).scan(sequences)
+    searcher = Searcher(profiles, threads=threads, **options)
+    return searcher.scan(sequences, client=client, resume=resume)

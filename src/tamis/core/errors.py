@@ -28,6 +28,10 @@ class MissingExtraError(TamisError, ImportError):
     """A feature needs an optional dependency that is not installed."""
 
 
+class ClusterError(TamisError, RuntimeError):
+    """A Dask cluster cannot be reached, or cannot finish a search."""
+
+
 class TamisWarning(UserWarning):
     """Input that is usable, but probably not what was meant."""
 

@@ -23,6 +23,11 @@ cdef struct Entry:
     Hit* hit
 
 
+cdef struct Head:
+    Entry entry  # the next of a sorted run
+    Py_ssize_t run
+
+
 cdef inline double p_value(double log_p) noexcept nogil:
     # HMMER flushes subnormals, so its smallest E-values are 0.
     cdef double p = exp(log_p)
@@ -50,6 +55,16 @@ cdef int compare_entries(const void* first, const void* second) noexcept nogil:
         or order(a.hit.sequence_index, b.hit.sequence_index)
         or order(a.hit.profile_index, b.hit.profile_index)
     )
+
+
+cdef void sift_down(Head* heap, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t parent = 0, child = 1
+    while child < size:
+        child += child + 1 < size and compare_entries(heap + child + 1, heap + child) < 0
+        if compare_entries(heap + child, heap + parent) >= 0:
+            return
+        heap[parent], heap[child] = heap[child], heap[parent]
+        parent, child = child, 2 * child + 1
 
 
 cdef class Rule:
@@ -149,24 +164,62 @@ cdef class Rule:
         self, char* at, Py_ssize_t size, bint by_sequence, double Z, Buffer* entries
     ) except NULL nogil:
         cdef const char* end = at + size
-        cdef const char** names = <const char**>self.name_pointers.data
-        cdef const char* name
         cdef Hit* hit
         while at < end:
             hit = <Hit*>at
             hit.evalue = p_value(hit.log_p) * Z
             if self.reports(hit, hit.evalue):
-                name = label_of(hit)
-                if by_sequence:
-                    name = names[hit.profile_index]
-                (<Entry*>extend(entries, sizeof(Entry)))[0] = Entry(
-                    hit.sequence_index if by_sequence else hit.profile_index,
-                    -hit.score if self.sort_by_score else hit.log_p,
-                    name,
-                    hit,
-                )
+                (<Entry*>extend(entries, sizeof(Entry)))[0] = self.entry_of(hit, by_sequence)
             at += hit.size
         return reserve(entries, 0)
+
+    cdef inline Entry entry_of(self, Hit* hit, bint by_sequence) noexcept nogil:
+        cdef const char* name = label_of(hit)
+        if by_sequence:
+            name = (<const char**>self.name_pointers.data)[hit.profile_index]
+        return Entry(
+            hit.sequence_index if by_sequence else hit.profile_index,
+            -hit.score if self.sort_by_score else hit.log_p,
+            name,
+            hit,
+        )
+
+    def merge(
+        self, const unsigned char[::1] runs, int64_t[::1] starts, const int64_t[::1] stops,
+        bint by_sequence, double Z, dict domZs, size_t enough_bytes,
+    ):
+        """The next records, in order, from runs that were ranked apart; `starts` move past them.
+
+        Their domains are judged anew, with the `domZs` of their queries.
+        """
+        cdef const char* first = <const char*>&runs[0]
+        cdef Buffer merged = Buffer(NULL, 0, 0), buffer = Buffer(NULL, 0, 0)
+        cdef Py_ssize_t run, n_heads = 0
+        cdef Head* heap
+        cdef Hit* hit
+        try:
+            heap = <Head*>reserve(&buffer, starts.shape[0] * sizeof(Head))
+            for run in range(starts.shape[0]):
+                if starts[run] < stops[run]:
+                    hit = <Hit*>(first + starts[run])
+                    heap[n_heads] = Head(self.entry_of(hit, by_sequence), run)
+                    n_heads += 1
+            qsort(heap, n_heads, sizeof(Head), compare_entries)
+            while n_heads and merged.size < enough_bytes:
+                hit, run = heap.entry.hit, heap.run
+                hit = <Hit*>memcpy(extend(&merged, hit.size), hit, hit.size)
+                self.judge(hit, Z, domZs[heap.entry.query])
+                starts[run] += hit.size
+                if starts[run] < stops[run]:
+                    heap.entry = self.entry_of(<Hit*>(first + starts[run]), by_sequence)
+                else:
+                    n_heads -= 1
+                    heap[0] = heap[n_heads]
+                sift_down(heap, n_heads)
+            return (<char*>reserve(&merged, 0))[:merged.size]
+        finally:
+            release(&merged)
+            release(&buffer)
 
     cdef void judge(self, Hit* hit, double Z, double domZ) noexcept nogil:
         cdef Domain* domains = domains_of(hit)

@@ -13,6 +13,7 @@ from tamis.engine._library import Targets
 from tamis.engine.hits import Hits, Query, passing_counts
 from tamis.engine.local import LocalMethod
 from tamis.engine.options import SearchOptions
+from tamis.engine.spool import Spool
 from tamis.engine.targets import number_blocks
 from tamis.engine.thresholds import make_rule
 from tamis.plan7.profile import Profile
@@ -55,9 +56,9 @@ class Engine:
     ) -> Hits:
         """Report by profile. Thresholds wait for the end, when Z is known."""
         counts = array("q", [0]) * (schedule.N_STAGES * len(self.profiles))
-        records = bytearray()
+        records = Spool()
         n_sequences = n_residues = 0
-        for piece in self._pieces(blocks, source, counts, threads, progress):
+        for piece in self.pieces(blocks, source, counts, threads, progress):
             n_sequences = piece.targets.first + piece.targets.size
             n_residues += piece.ends_block * piece.targets.block.n_residues
             space_so_far = self.options.search_space(n_sequences, n_residues)
@@ -82,13 +83,13 @@ class Engine:
         """Report by profile within each block, with no E-value that would wait for the end."""
         counts = array("q", [0]) * (schedule.N_STAGES * len(self.profiles))
         queries = self.profile_queries(counts)
-        records = bytearray()
-        for piece in self._pieces(blocks, source, counts, threads, progress):
+        records = Spool()
+        for piece in self.pieces(blocks, source, counts, threads, progress):
             records += piece.records
             if piece.ends_block:
                 sizes = piece.targets.size, piece.targets.block.n_residues
                 yield self.rank(records, False, *sizes, queries, streamed=True)
-                records = bytearray()
+                records = Spool()
 
     def scan(
         self,
@@ -98,18 +99,30 @@ class Engine:
         progress: Progress | None = None,
     ) -> Iterator[Hits]:
         """Report by sequence. Z is the number of profiles, so each block's hits are final."""
-        records = bytearray()
-        for piece in self._pieces(blocks, source, None, threads, progress):
+        records = Spool()
+        for piece in self.pieces(blocks, source, None, threads, progress):
             records += piece.records
             if piece.ends_block:
                 targets = piece.targets
-                queries = _SequenceQueries(targets, piece.counts)
+                queries = SequenceQueries(targets, piece.counts)
                 yield self.rank(records, True, targets.size, targets.block.n_residues, queries)
-                records = bytearray()
+                records = Spool()
+
+    def join_scan(self, batches: Iterable[Hits]) -> Hits:
+        """A scan's batches as one. Its queries are the sequences that have hits."""
+        records = Spool()
+        queries: list[Query] = []
+        n_sequences = n_residues = 0
+        for batch in batches:
+            records += batch.records
+            queries += batch.queries_with_hits()
+            n_sequences += batch.n_sequences
+            n_residues += batch.n_residues
+        return self.rank(records, True, n_sequences, n_residues, queries)
 
     def rank(
         self,
-        records: bytearray,
+        records: Spool,
         by_sequence: bool,
         n_sequences: int,
         n_residues: int,
@@ -121,7 +134,7 @@ class Engine:
             self.profiles,
             self.options,
             by_sequence,
-            records,
+            bytearray(),
             array("q"),
             n_sequences,
             n_residues,
@@ -133,10 +146,10 @@ class Engine:
             domZ = domZ or hits.Z
         if streamed:
             domZ = domZ or nan
-        hits.offsets = self.rule.rank(records, by_sequence, hits.Z, domZ)
+        hits.records, hits.offsets = records.ranked(self.rule, by_sequence, hits.Z, domZ)
         return hits
 
-    def _pieces(
+    def pieces(
         self,
         blocks: Iterable[SequenceBlock],
         source: str,
@@ -169,7 +182,7 @@ def _check_library(profiles: Sequence[Profile], options: SearchOptions) -> None:
             )
 
 
-class _SequenceQueries(Sequence[Query]):
+class SequenceQueries(Sequence[Query]):
     """A block's sequences as queries, made only if a report asks for them."""
 
     def __init__(self, targets: Targets, counts: "array[int]") -> None:

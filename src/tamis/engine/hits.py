@@ -14,6 +14,7 @@ from tamis.core.text import to_text
 from tamis.engine._records import read_record
 from tamis.engine.options import SearchOptions
 from tamis.engine.schedule import N_STAGES
+from tamis.engine.spool import Records, releasing_pages
 from tamis.plan7.profile import Profile
 
 if TYPE_CHECKING:
@@ -131,7 +132,7 @@ class Hits:
     profiles: Sequence[Profile]
     options: SearchOptions
     by_sequence: bool
-    records: bytearray
+    records: Records
     offsets: "array[int]"
     n_sequences: int
     n_residues: int
@@ -156,7 +157,7 @@ class Hits:
         return len(self.offsets)
 
     def __iter__(self) -> Iterator[Hit]:
-        return map(self._hit_at, self.offsets)
+        return map(self._hit_at, releasing_pages(self.records, self.offsets))
 
     def __getitem__(self, index: int) -> Hit:
         return self._hit_at(self.offsets[index])

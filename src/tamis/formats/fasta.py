@@ -43,9 +43,14 @@ def split(
     n_lines = n_records = 0
     for text in _whole_records(stream.text_chunks(block_bytes)):
         yield partial(_parse, stream.name, text, alphabet, partial(tuple, (n_lines, n_records)))
-        lines, later_records = _fasta.count_lines(text)
+        lines, records = count_lines_and_records(text)
         n_lines += lines
-        n_records += later_records + text.startswith(b">")
+        n_records += records
+
+
+def count_lines_and_records(text: bytes) -> Position:
+    lines, later_records = _fasta.count_lines(text)
+    return lines, later_records + text.startswith((b">", UTF8_BOM + b">"))
 
 
 def split_records(
@@ -56,9 +61,9 @@ def split_records(
     for text, unfinished in _bounded_pieces(stream.text_chunks(block_bytes), block_bytes):
         read = partial(_parse, stream.name, text, alphabet, partial(tuple, (n_lines, n_records)))
         yield partial(_as_unfinished, read) if unfinished else read
-        lines, later_records = _fasta.count_lines(text)
+        lines, records = count_lines_and_records(text)
         n_lines += lines - unfinished
-        n_records += later_records + text.startswith(b">") - unfinished
+        n_records += records - unfinished
 
 
 def _bounded_pieces(chunks: Iterable[bytes], size: int) -> Iterator[tuple[bytes, bool]]:
@@ -95,27 +100,38 @@ def record_ranges(descriptor: int, block_bytes: int) -> Iterator[tuple[int, int]
     size = os.fstat(descriptor).st_size
     start = 0
     while start < size:
-        end = start + block_bytes - 1
-        while len(probe := os.pread(descriptor, _PROBE_BYTES, end)) > 1 and b"\n>" not in probe:
-            end += len(probe) - 1
-        end = end + probe.index(b"\n>") + 1 if len(probe) > 1 else size
+        end = next_record(descriptor, start + block_bytes, size)
         yield start, end
         start = end
+
+
+def next_record(descriptor: int, offset: int, size: int) -> int:
+    """Where the first header from a positive offset on starts, or else the file's size."""
+    at = offset - 1
+    while len(probe := os.pread(descriptor, _PROBE_BYTES, at)) > 1 and b"\n>" not in probe:
+        at += len(probe) - 1
+    return at + probe.index(b"\n>") + 1 if len(probe) > 1 else size
 
 
 def read_range(
     name: str, descriptor: int, start: int, end: int, alphabet: Alphabet | None
 ) -> SequenceBlock:
-    text = with_line_feeds(b"".join(_pieces(descriptor, start, end, 1 << 30)))
-    text = text.removeprefix(UTF8_BOM)
-    return _parse(name, text, alphabet, partial(_position_of, descriptor, start))
+    text = b"".join(_pieces(descriptor, start, end, 1 << 30))
+    return parse_raw(name, text, alphabet, partial(position_of, descriptor, start))
+
+
+def parse_raw(
+    name: str, text: bytes, alphabet: Alphabet | None, position: Callable[[], tuple[int, ...]]
+) -> SequenceBlock:
+    """Whole records as they lie in their file, with any line ends."""
+    return _parse(name, with_line_feeds(text).removeprefix(UTF8_BOM), alphabet, position)
 
 
 def _pieces(descriptor: int, start: int, end: int, size: int) -> Iterator[bytes]:
     return (os.pread(descriptor, min(size, end - at), at) for at in range(start, end, size))
 
 
-def _position_of(descriptor: int, offset: int) -> Position:
+def position_of(descriptor: int, offset: int) -> Position:
     """Counted only for an error message, so that reading a range needs nothing before it."""
     n_lines, n_records, last_byte = 0, 0, b"\n"
     for piece in _pieces(descriptor, 0, offset, 1 << 24):

@@ -40,7 +40,7 @@ def open_blocks(
         yield _pack(_records_of(sequences), alphabet, block_bytes)
         return
     with open_input(cast(Source, sequences)) as stream:
-        yield _split_file(stream, alphabet, block_bytes, format, whole_records)
+        yield split_file(stream, alphabet, block_bytes, format, whole_records)
 
 
 def read_blocks(
@@ -72,11 +72,16 @@ def sequences_name(sequences: Sequences) -> str:
     return source_name(cast(Source, sequences)) if is_file(sequences) else "sequences"
 
 
-def _split_file(
+def sequence_format(stream: Input, given: str | None) -> str:
+    """Unknown text counts as FASTA, whose reader says best what is wrong with it."""
+    return format_named(given, SEQUENCE_FORMATS) if given else detect(stream) or "fasta"
+
+
+def split_file(
     stream: Input, alphabet: Alphabet | None, size: int, given: str | None, whole_records: bool
 ) -> Iterator[BlockReader]:
-    format = format_named(given, SEQUENCE_FORMATS) if given else detect(stream)
-    if format in ("fasta", None):  # the FASTA reader says best what is wrong with unknown text
+    format = sequence_format(stream, given)
+    if format == "fasta":
         return (fasta.split if whole_records else fasta.split_records)(stream, alphabet, size)
     if format == "fastq" and alphabet and not alphabet.is_nucleic:
         raise FormatError(stream.name, "FASTQ reads, not protein sequences", line=1)

@@ -72,7 +72,7 @@ class LongTargetEngine(Engine):
     def _make_method(self) -> LongTargetMethod:
         return LongTargetMethod(self.profiles, self.options)
 
-    def _pieces(
+    def pieces(
         self,
         blocks: Iterable[SequenceBlock],
         source: str,

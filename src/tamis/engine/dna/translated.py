@@ -40,7 +40,7 @@ class TranslatedEngine(Engine):
             for minus, other in [(False, "minus"), (True, "plus")]
         ]
 
-    def _pieces(
+    def pieces(
         self,
         blocks: Iterable[SequenceBlock],
         source: str,
