@@ -20,10 +20,16 @@ def strand_options(command: Command) -> Command:
     )(command)
 
 
-def long_target_options(command: Command) -> Command:
+def long_target_outputs(command: Command) -> Command:
     return group(
         _value("--dfamtblout", str, "Nucleotide profiles: also write Dfam's table of hits."),
         _value("--aliscoresout", str, "Also write the score of each alignment column."),
+    )(command)
+
+
+def long_target_options(command: Command) -> Command:
+    return group(
+        long_target_outputs,
         _value("--w_length", click.INT, "Greatest expected length of a hit.  [default: MAXL]"),
         _value("--w_beta", click.FLOAT, "Or the share of a profile's sequences that are longer."),
         _value("--block_length", click.INT, "Residues in a chunk.  [default: 262144]"),

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import Any
 
 import click
@@ -12,9 +13,10 @@ from tamis.api.search import Searcher
 from tamis.cli.progress import progress_bar
 from tamis.cli.report_settings import setting_lines
 from tamis.cli.result_options import Shaping
+from tamis.cli.scale_options import chosen_shard, scale_keywords, shard_notes
 from tamis.cli.search_options import search_keywords
 from tamis.engine.hits import Hits
-from tamis.engine.options import SearchOptions
+from tamis.engine.options import SearchKeywords, SearchOptions
 from tamis.formats.hit_writer import HitWriter, Run
 from tamis.formats.hits import choose_format, writer_class
 from tamis.formats.profile_files import profile_files
@@ -33,13 +35,24 @@ def run_search(
     name = " ".join(profiles)
     queries, targets = (sequences, name) if by_sequence else (name, sequences)
     inputs = [*profile_files(profiles), sequences]
+    reading = {"format": flags["tformat"], "block_bytes": flags["block_size"]}
+    reading |= scale_keywords(flags)
+    if shard := chosen_shard(flags, len(_outputs(flags))):
+        reading |= {"by_sequence": by_sequence, "notes": shard_notes(queries, targets, flags)}
+        keywords, shaping = search_keywords(flags), Shaping(flags)
+        keywords["alignments"] = True  # which formats are wanted is not known until the merge
+        with open_output(flags["output"], inputs=_all_inputs(inputs, flags)) as file:
+            searcher = Searcher(library or profiles, threads=flags["threads"], **keywords)
+            shaping.check(searcher.profiles)
+            with progress_bar("sequences") as progress:
+                searcher.write_shard(sequences, file, shard, progress=progress, **reading)
+        return
+
     with open_reports(queries, targets, flags, inputs) as reports:
         searcher = Searcher(library or profiles, threads=flags["threads"], **reports.keywords)
         reports.shaping.check(searcher.profiles)
-        long_targets = searcher.options.long_targets
-        programs = ["nhmmer", "nhmmscan"] if long_targets else ["hmmsearch", "hmmscan"]
-        reports.begin(programs[by_sequence], searcher.options, by_sequence=by_sequence)
-        reading = {"format": flags["tformat"], "block_bytes": flags["block_size"]}
+        program = program_name(searcher.options, by_sequence)
+        reports.begin(program, searcher.options, by_sequence=by_sequence)
         with progress_bar("sequences") as progress:
             if by_sequence:
                 batches = searcher.scan_batches(sequences, progress=progress, **reading)
@@ -47,6 +60,11 @@ def run_search(
                 batches = iter([searcher.search(sequences, progress=progress, **reading)])
             for hits in batches:
                 reports.write(hits)
+
+
+def program_name(options: SearchOptions, by_sequence: bool) -> str:
+    programs = ["nhmmer", "nhmmscan"] if options.long_targets else ["hmmsearch", "hmmscan"]
+    return programs[by_sequence]
 
 
 class Reports:
@@ -60,17 +78,12 @@ class Reports:
         stack: ExitStack,
         inputs: Sequence[str] = (),
     ) -> None:
-        named = filter(None, map(flags.get, ["bgfile", "mxfile", "thresholds", "clans"]))
-        self.inputs = [*(inputs or [queries, targets]), *named]
-        if self.inputs.count("-") > 1:
-            raise click.UsageError("only one of the inputs can be standard input")
+        self.inputs = _all_inputs(inputs or [queries, targets], flags)
         self._queries, self._targets, self._flags = queries, targets, flags
-        self.keywords = search_keywords(flags)
-        """The options of a search that gives what the outputs need."""
         outputs = _outputs(flags)
         shown = [format for format, _ in outputs if format != "hmmer" or not flags["noali"]]
         self.shaping = Shaping(flags)
-        self.keywords["alignments"] = self.shaping.needs_alignments or any(
+        self.needs_alignments = self.shaping.needs_alignments or any(
             writer_class(name).needs_alignments for name in shown
         )
         self._files = [
@@ -78,6 +91,11 @@ class Reports:
             for format, path in outputs
         ]
         self._writers: list[HitWriter] = []
+
+    @cached_property
+    def keywords(self) -> SearchKeywords:
+        """The options of a search that gives what the outputs need."""
+        return {**search_keywords(self._flags), "alignments": self.needs_alignments}
 
     def begin(self, program: str, options: SearchOptions, *, by_sequence: bool = False) -> Run:
         flags = self._flags
@@ -121,6 +139,14 @@ def open_reports(
         reports = Reports(queries, targets, flags, stack, inputs)
         yield reports
         reports.finish()
+
+
+def _all_inputs(arguments: Sequence[str], flags: dict[str, Any]) -> list[str]:
+    named = filter(None, map(flags.get, ["bgfile", "mxfile", "thresholds", "clans"]))
+    inputs = [*arguments, *named]
+    if inputs.count("-") > 1:
+        raise click.UsageError("only one of the inputs can be standard input")
+    return inputs
 
 
 def _outputs(flags: dict[str, Any]) -> list[tuple[str, str]]:

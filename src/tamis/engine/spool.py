@@ -23,10 +23,6 @@ _RESIDENT_BYTES = 1 << 25
 class MappedRecords(mmap.mmap):
     """A temporary file of records, which is gone when the last reference to it is."""
 
-    def release_pages(self) -> None:
-        """Pages that have been read count as the process's memory until this is called."""
-        self.madvise(mmap.MADV_DONTNEED)
-
     def __reduce__(self) -> tuple[object, ...]:
         return bytearray, (bytes(self),)
 
@@ -34,18 +30,21 @@ class MappedRecords(mmap.mmap):
 Records = bytearray | MappedRecords
 
 
+def release_pages(records: Records) -> None:
+    """Pages of a file that have been read count as the process's memory until this is called."""
+    if isinstance(records, MappedRecords):
+        records.madvise(mmap.MADV_DONTNEED)
+
+
 def releasing_pages(records: Records, offsets: Iterable[int]) -> Iterator[int]:
     """The offsets, for a reader who does not need the records that it has passed."""
-    if not isinstance(records, MappedRecords):
-        yield from offsets
-        return
     first = 0
     for offset in offsets:
         if abs(offset - first) > _RESIDENT_BYTES:
-            records.release_pages()
+            release_pages(records)
             first = offset
         yield offset
-    records.release_pages()
+    release_pages(records)
 
 
 class Spool:
@@ -80,7 +79,7 @@ class Spool:
         n_hits: dict[int, int] = {}
         for start, stop in pairwise(self._run_bounds):
             run = bytearray(memoryview(view)[start:stop])
-            view.release_pages()
+            release_pages(view)
             run = gathered(run, rule.rank(run, by_sequence, Z, domZ))
             count_by_query(run, by_sequence, n_hits)
             runs.write(run, start)
@@ -92,7 +91,7 @@ class Spool:
         merged, offsets, size = ScratchFile(), array("q"), 0
         while starts != stops:
             records = rule.merge(view, starts, stops, by_sequence, Z, domZs, _MERGE_BYTES)
-            view.release_pages()
+            release_pages(view)
             merged.write(records, size)
             offsets += list_offsets(records, size)
             size += len(records)

@@ -47,8 +47,12 @@ def choose_format(destination: Destination, format: str | None) -> str:
     """The format asked for, or else the one that the suffix names, or else TSV."""
     if format is not None and format not in FORMATS:
         raise InputError(f"unknown format {format!r}: choose {', '.join(FORMATS)}")
+    return format or format_of_suffix(destination) or "tsv"
+
+
+def format_of_suffix(destination: Destination) -> str | None:
     suffix = format_suffix(destination)
-    return format or (suffix if suffix in FORMATS else _SUFFIXES.get(suffix, "tsv"))
+    return suffix if suffix in FORMATS else _SUFFIXES.get(suffix)
 
 
 def writer_class(

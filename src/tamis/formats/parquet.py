@@ -33,7 +33,7 @@ class ParquetWriter(TableWriter):
             rows = self._arrow.table(make_stream(table.definitions, [batch]))
             self._waiting.append(rows)
             self._n_waiting += len(rows)
-            if self._n_waiting >= ROW_GROUP_SIZE:
+            while self._n_waiting >= ROW_GROUP_SIZE:
                 self._write_group()
 
     def finish(self) -> None:
@@ -44,8 +44,11 @@ class ParquetWriter(TableWriter):
         self._pass_on()
 
     def _write_group(self) -> None:
-        self._writer.write_table(self._arrow.concat_tables(self._waiting))
-        self._waiting, self._n_waiting = [], 0
+        """The file's bytes must not depend on the batches in which its rows came."""
+        rows = self._arrow.concat_tables(self._waiting)
+        self._writer.write_table(rows[:ROW_GROUP_SIZE].combine_chunks())
+        rest = rows[ROW_GROUP_SIZE:]
+        self._waiting, self._n_waiting = [rest], len(rest)
         self._pass_on()
 
     def _pass_on(self) -> None:

@@ -328,9 +328,8 @@ cdef int best_domain(Records records, const Hit* hit) noexcept nogil:
     return best
 
 
-def count_domains(hits):
+def count_domains(hits, const int64_t[::1] offsets):
     cdef const uint8_t[::1] memory = hits.records, mask = hits.hidden
-    cdef const int64_t[::1] offsets = hits.offsets
     cdef Records records = records_of(memory, mask)
     cdef const Hit* hit
     cdef Py_ssize_t total = 0, at, index

@@ -9,6 +9,7 @@ from typing import Any
 
 from tamis.core.errors import InputError
 from tamis.engine.hits import Hits
+from tamis.engine.spool import release_pages
 from tamis.results._rows import Rows, count_domains
 from tamis.results.columns import ALIGNMENT_COLUMNS, Column, Values, all_columns, need_alignments
 from tamis.results.table import Table
@@ -41,8 +42,10 @@ def _texts(rows: Rows, field: str) -> list[str]:
     return Values(*rows.texts(field)).to_list()
 
 
-def _parts(size: int) -> Iterator[slice]:
-    return (slice(start, start + BATCH_SIZE) for start in range(0, size, BATCH_SIZE))
+def _parts(hits: Hits, size: int) -> Iterator[slice]:
+    for start in range(0, size, BATCH_SIZE):
+        yield slice(start, start + BATCH_SIZE)
+        release_pages(hits.records)
 
 
 class DomainRows:
@@ -50,12 +53,13 @@ class DomainRows:
         self.hits = hits
 
     def __len__(self) -> int:
-        return count_domains(self.hits)
+        hits = self.hits
+        return sum(count_domains(hits, hits.offsets[part]) for part in _parts(hits, len(hits)))
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Values]]:
         if need_alignments(column.name for column in columns) and not self.hits.options.alignments:
             raise InputError("alignments and residues need a search with alignments=True")
-        for part in _parts(len(self.hits)):
+        for part in _parts(self.hits, len(self.hits)):
             rows = Rows.of_domains(self.hits, self.hits.offsets[part])
             yield [self._values(rows, column) for column in columns]
 
@@ -95,7 +99,7 @@ class HitRows:
         return len(self.hits)
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Values]]:
-        for part in _parts(len(self)):
+        for part in _parts(self.hits, len(self)):
             rows = Rows.of_hits(self.hits, self.hits.offsets[part])
             yield [gather(rows, column) for column in columns]
 
@@ -114,7 +118,7 @@ class ArchitectureRows:
         return len(self._starts) - 1
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Values]]:
-        for part in _parts(len(self)):
+        for part in _parts(self.hits, len(self)):
             starts = self._starts[part.start : part.stop + 1]
             members = slice(starts[0], starts[-1])
             domains = Rows.of_hits(self.hits, self._offsets[members], self._domains[members])
@@ -152,7 +156,7 @@ class AssignmentRows:
         return len(self._firsts)
 
     def batches(self, columns: Sequence[Column]) -> Iterator[list[Values]]:
-        for part in _parts(len(self)):
+        for part in _parts(self.hits, len(self)):
             positions = self._firsts[part], self._seconds[part]
             best, rivals = (
                 Rows.of_hits(self.hits, _taken(self.hits.offsets, p)) for p in positions

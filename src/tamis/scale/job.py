@@ -53,7 +53,7 @@ class Job:
             by_sequence,
             _name_of(type(engine)),
             _name_of(type(engine.options)),
-            json.loads(json.dumps(options, default=dict)),
+            json.loads(json.dumps(options, default=float)),
             library.hexdigest(),
             unit_bytes or 0,
             *part,

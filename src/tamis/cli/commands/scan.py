@@ -5,6 +5,7 @@ import click
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.mode_options import mode_options
 from tamis.cli.result_options import profile_threshold_options, result_options
+from tamis.cli.scale_options import scale_options
 from tamis.cli.search_options import (
     cutoff_options,
     format_option,
@@ -27,6 +28,7 @@ from tamis.cli.searching import run_search
 @pipeline_options
 @format_option("--qformat", "--tformat", "tformat", of="sequences")
 @nucleotide_options
+@scale_options
 def command(profiles: tuple[str, ...], sequences: str, **flags: Any) -> None:
     """Search a profile library with sequences.
 
