@@ -14,6 +14,7 @@ def little_memory(monkeypatch, tmp_path):
     def limit():
         for name in ("RUN_BYTES", "_MERGE_BYTES", "_RESIDENT_BYTES"):
             monkeypatch.setattr(spool, name, 2500)
+        monkeypatch.setattr("tamis.engine.hits._MOST_LISTED", 30)
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
     return limit

@@ -180,6 +180,10 @@ def list_offsets(bytes records, int64_t start):
     return offsets
 
 
+cdef inline int64_t query_of(const Hit* hit, bint by_sequence) noexcept nogil:
+    return hit.sequence_index if by_sequence else hit.profile_index
+
+
 def count_by_query(bytearray records, bint by_sequence, dict n_hits):
     """Add each record to the count of its sequence's or its profile's number."""
     cdef const char* at = records
@@ -187,9 +191,27 @@ def count_by_query(bytearray records, bint by_sequence, dict n_hits):
     cdef const Hit* hit
     while at < end:
         hit = <const Hit*>at
-        query = hit.sequence_index if by_sequence else hit.profile_index
+        query = query_of(hit, by_sequence)
         n_hits[query] = n_hits.get(query, 0) + 1
         at += hit.size
+
+
+def query_span(
+    const unsigned char[::1] records, const int64_t[::1] offsets, Py_ssize_t start, bint by_sequence
+):
+    """The query of the ranked hit at position `start`, and the position after its last hit."""
+    cdef int64_t query = query_of(<const Hit*>&records[offsets[start]], by_sequence)
+    cdef Py_ssize_t n = offsets.shape[0], last = start, step = 1
+    # The step doubles after a match and halves after a miss, which touches few pages of a file.
+    while step:
+        if last + step < n and query == query_of(
+            <const Hit*>&records[offsets[last + step]], by_sequence
+        ):
+            last += step
+            step *= 2
+        else:
+            step //= 2
+    return query, last + 1
 
 
 def add_counts(int64_t[::1] totals, const int64_t[::1] counts):

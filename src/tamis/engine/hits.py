@@ -3,14 +3,15 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, groupby
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice
 from math import exp, nan
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from tamis.core.errors import InputError
 from tamis.core.text import to_text
+from tamis.engine._candidates import query_span
 from tamis.engine._records import read_record
 from tamis.engine.options import SearchOptions
 from tamis.engine.schedule import N_STAGES
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
     from tamis.formats.streams import Destination, Source
     from tamis.results.selection import Clans
     from tamis.results.table import Table
+
+
+_MOST_LISTED = 50_000
+"""More of one query's hits than this are not all made into objects at once."""
 
 
 @dataclass(slots=True)
@@ -157,7 +162,11 @@ class Hits:
         return len(self.offsets)
 
     def __iter__(self) -> Iterator[Hit]:
-        return map(self._hit_at, releasing_pages(self.records, self.offsets))
+        return self._hits_from(0)
+
+    def _hits_from(self, start: int) -> Iterator[Hit]:
+        offsets = map(self.offsets.__getitem__, range(start, len(self)))
+        return map(self._hit_at, releasing_pages(self.records, offsets))
 
     def __getitem__(self, index: int) -> Hit:
         return self._hit_at(self.offsets[index])
@@ -191,20 +200,28 @@ class Hits:
             **fields,
         )
 
-    def by_query(self, *, with_empty: bool = True) -> Iterator[tuple[Query, list[Hit]]]:
-        """Each query and its hits."""
-        groups = groupby(
-            self, attrgetter("sequence_index" if self.by_sequence else "profile_index")
-        )
+    def _groups(self) -> Iterator[tuple[int, "HitGroup"]]:
+        start, hits = 0, iter(self)
+        while start < len(self):
+            number, stop = query_span(self.records, self.offsets, start, self.by_sequence)
+            if stop - start <= _MOST_LISTED:
+                yield number, list(islice(hits, stop - start))
+            else:
+                yield number, replace(self, offsets=self.offsets[start:stop])
+                hits = self._hits_from(stop)
+            start = stop
+
+    def by_query(self, *, with_empty: bool = True) -> Iterator[tuple[Query, "HitGroup"]]:
+        """Each query and its hits: a list, or if they are very many a `Hits`."""
         position = 0
-        for number, group in groups:
+        for number, group in self._groups():
             found = position + number - self.queries[position].number
             if found >= len(self.queries) or self.queries[found].number != number:
                 # A whole scan keeps only the queries that had hits.
                 found = bisect_left(self.queries, number, position, key=attrgetter("number"))
             if with_empty:
                 yield from ((self.queries[at], []) for at in range(position, found))
-            yield self.queries[found], list(group)
+            yield self.queries[found], group
             position = found + 1
         if with_empty:
             yield from ((self.queries[at], []) for at in range(position, len(self.queries)))
@@ -316,3 +333,7 @@ class Hits:
         return (
             f"<{len(self)} hits of {len(self.profiles)} profiles in {self.n_sequences} sequences>"
         )
+
+
+HitGroup = list[Hit] | Hits
+"""The hits of one query."""

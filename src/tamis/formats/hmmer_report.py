@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from tamis.engine.hits import Domain, Hit, Hits, Query
+from tamis.engine.hits import Domain, Hit, HitGroup, Hits, Query
 from tamis.formats.hit_writer import HitWriter, Run, sides
 from tamis.formats.hmmer_alignment import AlignmentFormatter
 from tamis.formats.hmmer_banner import report_banner
@@ -54,8 +54,9 @@ class TextReport(HitWriter):
             self._write_results(hits, query, group, n_nodes)
             self.emit("//\n" + self._alignment_note(sum(hit.n_included for hit in group)))
 
-    def _write_results(self, hits: Hits, query: Query, group: list[Hit], n_nodes: int) -> None:
-        self.emit("".join(self._score_lines(group)))
+    def _write_results(self, hits: Hits, query: Query, group: HitGroup, n_nodes: int) -> None:
+        for line in self._score_lines(group):
+            self.emit(line)
         with_alignments = self.run.show_alignments and hits.options.alignments
         self.emit(f"\n\n{self._annotation_title(with_alignments)}\n")
         for hit in group:
@@ -87,11 +88,13 @@ class TextReport(HitWriter):
         if query.description:
             yield f"Description: {query.description}\n"
 
-    def _score_lines(self, hits: list[Hit]) -> Iterator[str]:
+    def _name_width(self, hits: HitGroup) -> int:
+        names = (self._shown(*sides(hit, self.run.by_sequence)[0][:2]) for hit in hits)
+        return max(8, max(map(len, names), default=0))
+
+    def _score_lines(self, hits: HitGroup) -> Iterator[str]:
         run = self.run
-        targets = [sides(hit, run.by_sequence)[0] for hit in hits]
-        names = [self._shown(name, accession) for name, accession, *_ in targets]
-        width = max([8, *map(len, names)])
+        width = self._name_width(hits)
         room = max(32, run.line_width - width - 61) if run.line_width else None
         yield (
             f"Scores for complete sequence{'' if run.by_sequence else 's'} "
@@ -107,13 +110,13 @@ class TextReport(HitWriter):
             (
                 f"  {hit.evalue:9.2g} {hit.score:6.1f} {hit.bias:5.1f}  {best.i_evalue:9.2g} "
                 f"{best.score:6.1f} {best.bias:5.1f}  {hit.expected_domains:5.1f} "
-                f"{hit.n_reported:2}  {name:{width}}  {target[2][:room]}\n"
-                for hit, name, target in zip(hits, names, targets, strict=True)
-                for best in [hit.best_domain]
+                f"{hit.n_reported:2}  {self._shown(*target[:2]):{width}}  {target[2][:room]}\n"
+                for hit in hits
+                for best, target in [(hit.best_domain, sides(hit, run.by_sequence)[0])]
             ),
         )
 
-    def _ranked_lines(self, hits: list[Hit], lines: Iterable[str]) -> Iterator[str]:
+    def _ranked_lines(self, hits: HitGroup, lines: Iterable[str]) -> Iterator[str]:
         above_threshold = True
         for hit, line in zip(hits, lines, strict=True):
             if above_threshold and not hit.included:
@@ -162,7 +165,7 @@ class TextReport(HitWriter):
         return self._formatter.text(hit.profile, domain, model, sequence) + "\n"
 
     def _summary_lines(
-        self, hits: Hits, query: Query, reported: list[Hit], n_nodes: int
+        self, hits: Hits, query: Query, reported: HitGroup, n_nodes: int
     ) -> Iterator[str]:
         yield "\n\nInternal pipeline statistics summary:\n-------------------------------------\n"
         if hits.by_sequence:
@@ -183,7 +186,7 @@ class TextReport(HitWriter):
     def _residues_searched(self, hits: Hits, n_residues: int) -> int:
         return n_residues
 
-    def _filter_lines(self, hits: Hits, query: Query, reported: list[Hit]) -> Iterator[str]:
+    def _filter_lines(self, hits: Hits, query: Query, reported: HitGroup) -> Iterator[str]:
         options = hits.options
         n_targets = len(hits.profiles) if hits.by_sequence else hits.n_sequences
         filters = {"MSV": options.F1, "bias": options.F1, "Vit": options.F2, "Fwd": options.F3}

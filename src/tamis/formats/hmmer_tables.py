@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from tamis.engine.hits import Hit, Hits, Query
+from tamis.engine.hits import Hit, HitGroup, Hits, Query
 from tamis.formats.hit_writer import HitWriter, Run, sides
 from tamis.formats.hmmer_banner import VERSION
 
@@ -49,7 +49,7 @@ class HmmerTable(HitWriter):
         )
         self.emit(("" if self._started else self.header(Widths())) + f"#\n{''.join(tail)}# [ok]\n")
 
-    def prepare(self, hits: list[Hit]) -> None:
+    def prepare(self, hits: HitGroup) -> None:
         """Is shown each query's hits before they are written."""
 
     def header(self, widths: Widths) -> str:
@@ -59,14 +59,12 @@ class HmmerTable(HitWriter):
         raise NotImplementedError
 
 
-def column_widths(query: Query, hits: list[Hit], by_sequence: bool) -> Widths:
-    targets = [sides(hit, by_sequence)[0] for hit in hits]
-    return Widths(
-        max([20, *(len(target[0]) for target in targets)]),
-        max([10, *(len(target[1]) for target in targets)]),
-        max(20, len(query.name)),
-        max(10, len(query.accession)),
-    )
+def column_widths(query: Query, hits: HitGroup, by_sequence: bool) -> Widths:
+    of_names, of_accessions = 20, 10
+    for hit in hits:
+        name, accession, *_ = sides(hit, by_sequence)[0]
+        of_names, of_accessions = max(of_names, len(name)), max(of_accessions, len(accession))
+    return Widths(of_names, of_accessions, max(20, len(query.name)), max(10, len(query.accession)))
 
 
 def titles(columns: list[tuple[str, int]]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from tamis.engine.dna.options import LongTargetOptions
-from tamis.engine.hits import Hit, Hits, Query
+from tamis.engine.hits import Hit, HitGroup, Hits, Query
 from tamis.formats.hit_writer import sides
 from tamis.formats.hmmer_report import TextReport, count_line, span
 from tamis.formats.nhmmer_tables import position_width
@@ -18,10 +18,9 @@ class LongTargetReport(TextReport):
         title = "nhmmer :: search a DNA model, alignment, or sequence against a DNA database"
         return title, "query file:", "target sequence database:"
 
-    def _score_lines(self, hits: list[Hit]) -> Iterator[str]:
+    def _score_lines(self, hits: HitGroup) -> Iterator[str]:
         run, digits = self.run, max(6, position_width(hits))
-        names = [self._shown(*sides(hit, run.by_sequence)[0][:2]) for hit in hits]
-        width = max([8, *map(len, names)])
+        width = self._name_width(hits)
         room = max(32, run.line_width - width - 2 * digits - 32) if run.line_width else None
         yield (
             f"Scores for complete hit{'' if run.by_sequence else 's'}:\n"
@@ -33,10 +32,12 @@ class LongTargetReport(TextReport):
         yield from self._ranked_lines(
             hits,
             (
-                f"  {hit.evalue:9.2g} {hit.score:6.1f} {hit.bias:5.1f}  {name:{width}} "
+                f"  {hit.evalue:9.2g} {hit.score:6.1f} {hit.bias:5.1f}  "
+                f"{self._shown(name, accession):{width}} "
                 f"{hit.best_domain.ali_from:{digits}} {hit.best_domain.ali_to:{digits}} "
-                f"{sides(hit, run.by_sequence)[0][2][:room]}\n"
-                for hit, name in zip(hits, names, strict=True)
+                f"{description[:room]}\n"
+                for hit in hits
+                for name, accession, description, _ in sides(hit, run.by_sequence)[:1]
             ),
         )
 
@@ -66,7 +67,7 @@ class LongTargetReport(TextReport):
         options = cast(LongTargetOptions, hits.options)
         return n_residues * options.n_strands
 
-    def _filter_lines(self, hits: Hits, query: Query, reported: list[Hit]) -> Iterator[str]:
+    def _filter_lines(self, hits: Hits, query: Query, reported: HitGroup) -> Iterator[str]:
         options = cast(LongTargetOptions, hits.options)
         first = options.first_threshold(hits.by_sequence)
         n_residues = query.length * len(hits.profiles) if hits.by_sequence else hits.n_residues

@@ -7,13 +7,13 @@ from typing import cast
 
 from tamis.core.alphabet import DNA
 from tamis.engine.dna.options import LongTargetOptions
-from tamis.engine.hits import Hit, Hits
+from tamis.engine.hits import Hit, HitGroup, Hits
 from tamis.formats.hit_writer import HitWriter, sides
 from tamis.formats.hmmer_tables import HmmerTable, Widths, column_widths, titles
 from tamis.plan7.profile import DD, DM, II, IM, MD, MI, MM, TRANSITIONS, Profile
 
 
-def position_width(hits: list[Hit]) -> int:
+def position_width(hits: HitGroup) -> int:
     """Digits in the greatest position of any alignment."""
     ends = (max(hit.best_domain.ali_from, hit.best_domain.ali_to) for hit in hits)
     return len(str(max(ends))) if hits else 0
@@ -26,7 +26,7 @@ def _positions(hit: Hit, by_sequence: bool, width: int) -> str:
 
 
 class HitTable(HmmerTable):
-    def prepare(self, hits: list[Hit]) -> None:
+    def prepare(self, hits: HitGroup) -> None:
         self._digits = max(7, position_width(hits))
 
     def header(self, widths: Widths) -> str:

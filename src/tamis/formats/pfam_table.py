@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tamis.core.text import to_bytes
-from tamis.engine.hits import Hit, Hits
+from tamis.engine.hits import HitGroup, Hits
 from tamis.formats.hit_writer import sides
 from tamis.formats.hmmer_tables import HmmerTable, Widths
 
@@ -19,7 +19,7 @@ class PfamTable(HmmerTable):
     def header(self, widths: Widths) -> str:
         return ""
 
-    def _tables(self, hits: list[Hit], by_score: bool) -> Iterator[str]:
+    def _tables(self, hits: HitGroup, by_score: bool) -> Iterator[str]:
         targets = [sides(hit, self.run.by_sequence)[0] for hit in hits]
         rows = [(hit, t[0], t[2] or "-") for hit, t in zip(hits, targets, strict=True)]
         width = max([20, *(len(name) for _, name, _ in rows)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import cast
 
-from tamis.engine.hits import Domain, Hit, Hits
+from tamis.engine.hits import Domain, Hit, HitGroup, Hits
 from tamis.engine.rounds import IteratedHits, Round
 from tamis.formats.hmmer_report import TextReport
 
@@ -61,7 +61,7 @@ class RoundsReport(SequenceReport):
             "including original query\n"
         )
 
-    def _ranked_lines(self, hits: list[Hit], lines: Iterable[str]) -> Iterator[str]:
+    def _ranked_lines(self, hits: HitGroup, lines: Iterable[str]) -> Iterator[str]:
         marked = (self._mark(hit) + line[1:] for hit, line in zip(hits, lines, strict=True))
         return super()._ranked_lines(hits, marked)
 

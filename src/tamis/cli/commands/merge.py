@@ -38,7 +38,7 @@ def command(shards: tuple[str, ...], **flags: Any) -> None:
 
 def _with_earlier_flags(flags: dict[str, Any], whole: ShardSet) -> dict[str, Any]:
     first, *others = whole.shards
-    earlier = first.job.notes.get("flags", {})
+    earlier: dict[str, Any] = first.job.notes.get("flags", {})
     unsettled = [name for name in flags if not given(flags, name)]
     for other in others:
         for name in unsettled:
