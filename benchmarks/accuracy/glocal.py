@@ -12,13 +12,21 @@ from statistics import mean, quantiles
 import tamis
 
 # The least and greatest length of each set of targets, and how many it has.
-TARGETS = [(1, 100_000, 4000), (1, 100, 2000), (100, 250, 2000), (250, 600, 2000), (1500, 100_000, 400)]
+TARGETS = [
+    (1, 100_000, 4000),
+    (1, 100, 2000),
+    (100, 250, 2000),
+    (250, 600, 2000),
+    (1500, 100_000, 400),
+]
 
 
 def shuffled(records, least, greatest, count):
     random = Random(1)
     chosen = (r for r in records if least <= len(r.sequence) <= greatest)
-    return {r.name: "".join(random.sample(r.sequence, len(r.sequence))) for r in islice(chosen, count)}
+    return {
+        r.name: "".join(random.sample(r.sequence, len(r.sequence))) for r in islice(chosen, count)
+    }
 
 
 def main():

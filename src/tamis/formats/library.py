@@ -22,7 +22,9 @@ from tamis.plan7.profile import Profile
 _BETWEEN_PROFILES = re.compile(rb"//(?<=[\r\n]//)(?:\s|#[^\r\n]*|\xef\xbb\xbf)*+(?=HMMER[23])")
 
 
-def write_index(library: str | os.PathLike[str], *, threads: int | None = 1) -> list[ssi.Entry]:
+def write_index(
+    library: str | os.PathLike[str], *, threads: int | None = 1, for_hmmer2: bool = False
+) -> list[ssi.Entry]:
     """Write `library.ssi`, with which `fetch_profiles` and hmmfetch go straight to a profile."""
     with open_input(library) as stream:
         if stream.descriptor is None:
@@ -32,7 +34,7 @@ def write_index(library: str | os.PathLike[str], *, threads: int | None = 1) -> 
                 ssi.Entry(profile.name, profile.accession, offset)
                 for offset, profile in _with_offsets(stream, stream.descriptor, threads)
             ]
-            ssi.write(entries, stream.name, file)
+            (ssi.write_for_hmmer2 if for_hmmer2 else ssi.write)(entries, stream.name, file)
     return entries
 
 
@@ -42,7 +44,7 @@ def _with_offsets(
     if detect(stream.head) == "binary":
         yield from hmmer3_binary.read_with_offsets(stream)
         return
-    profiles = read_stream(stream, threads)
+    profiles = read_stream(stream, threads, calibrated=False)
     yield 0, next(profiles)
     with mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) as text:
         offsets = [between.end() for between in _BETWEEN_PROFILES.finditer(text)]

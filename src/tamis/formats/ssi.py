@@ -5,7 +5,8 @@ their profiles, and the accessions in order with their names. Strings are padded
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from struct import Struct
 from typing import Any, BinaryIO, NamedTuple
@@ -15,6 +16,8 @@ from tamis.core.text import to_bytes, to_text
 
 _MAGIC = 0xD3D3C9B3
 _HEADER = Struct(">3IH2Q6I3Q")
+_SQUID_MAGIC = 0xF3F3E9B1
+_SQUID_HEADER = Struct(">2IH11I")
 
 
 class _Header(NamedTuple):
@@ -42,6 +45,25 @@ class Entry(NamedTuple):
 
 
 def write(entries: Sequence[Entry], library: str, file: BinaryIO) -> None:
+    _write(entries, library, file, partial(_HEADER.pack, _MAGIC, 0, 8), _HEADER.size, "Q16x")
+
+
+def write_for_hmmer2(entries: Sequence[Entry], library: str, file: BinaryIO) -> None:
+    """The older layout of the SQUID library: the same parts, with 32-bit counts and offsets."""
+    if entries[-1].offset >= 2**31:
+        raise InputError(f"{library}: HMMER2's index is for files of up to 2 GB")
+    pack_header = partial(_SQUID_HEADER.pack, _SQUID_MAGIC, 0)
+    _write(entries, library, file, pack_header, _SQUID_HEADER.size, "I8x")
+
+
+def _write(
+    entries: Sequence[Entry],
+    library: str,
+    file: BinaryIO,
+    pack_header: Callable[..., bytes],
+    header_bytes: int,
+    offset_layout: str,
+) -> None:
     names = sorted((to_bytes(entry.name), entry.offset) for entry in entries)
     accessions = sorted((to_bytes(e.accession), to_bytes(e.name)) for e in entries if e.accession)
     _refuse_repeats(library, "name", (name for name, _ in names))
@@ -53,19 +75,20 @@ def write(entries: Sequence[Entry], library: str, file: BinaryIO) -> None:
         max(len(name) + 1 for name, _ in names),
         max((len(accession) + 1 for accession, _ in accessions), default=0),
     )
-    records = _record_layouts(*widths)
+    records = _record_layouts(widths, offset_layout)
     sizes = [record.size for record in records]
-    names_start = _HEADER.size + sizes[0]
-    starts = _HEADER.size, names_start, names_start + len(names) * sizes[1]
-    file.write(_HEADER.pack(_MAGIC, 0, 8, 1, len(names), len(accessions), *widths, *sizes, *starts))
+    names_start = header_bytes + sizes[0]
+    starts = header_bytes, names_start, names_start + len(names) * sizes[1]
+    file.write(pack_header(1, len(names), len(accessions), *widths, *sizes, *starts))
     file.write(records[0].pack(file_name))
     file.write(b"".join([records[1].pack(*name) for name in names]))
     file.write(b"".join([records[2].pack(*accession) for accession in accessions]))
 
 
-def _record_layouts(file_width: int, name_width: int, accession_width: int) -> list[Struct]:
+def _record_layouts(widths: Sequence[int], offset_layout: str = "Q16x") -> list[Struct]:
     """The bytes skipped are for indexes of several files, and of sequences."""
-    layouts = (f">{file_width}s16x", f">{name_width}s2xQ16x", f">{accession_width}s{name_width}s")
+    file, name, accession = widths
+    layouts = (f">{file}s16x", f">{name}s2x{offset_layout}", f">{accession}s{name}s")
     return list(map(Struct, layouts))
 
 
@@ -94,7 +117,7 @@ def read(path: str) -> dict[str, int]:
     with open(path, "rb") as file:
         data = file.read()
     header = _read_header(data, path)
-    _, name_record, accession_record = _record_layouts(*header[6:9])
+    _, name_record, accession_record = _record_layouts(header[6:9])
 
     def records(layout: Struct, start: int, n_records: int) -> Iterable[tuple[bytes, Any]]:
         if start + n_records * layout.size > len(data) or not layout.size:

@@ -9,7 +9,11 @@ import numpy as np
 from tamis.core.alignment import Alignment
 from tamis.core.errors import InputError
 from tamis.core.sequences import Record, SequenceBlock
+from tamis.engine._library import Targets
 from tamis.engine._scoring import Scorer
+from tamis.engine.modes._model import Model
+from tamis.engine.modes._passes import Decoder
+from tamis.engine.modes._viterbi import Viterbi
 from tamis.plan7.coded import CodedAlignment
 from tamis.plan7.layout import MATCHED_STOP, Path
 from tamis.plan7.profile import Profile
@@ -26,6 +30,29 @@ class Aligner(threading.local):
     def paths(self, block: SequenceBlock) -> list[Path]:
         """Each sequence's one local domain, of optimal expected accuracy, between its flanks."""
         return list(map(_path, block, self._scorer.alignments(block)))
+
+
+class ViterbiAligner(threading.local):
+    """The same for the best path in any mode."""
+
+    def __init__(self, mode: str, multihit: bool, profile: Profile) -> None:
+        self._decoder = Decoder(Viterbi(Model(profile, mode, multihit)), null2=True)
+        self._mode, self._multihit = mode, multihit
+
+    def paths(self, block: SequenceBlock) -> list[Path]:
+        """Each sequence's one domain between its flanks, or each of its domains alone."""
+        targets, paths = Targets(block), []
+        for index, (name, sequence, description, accession) in enumerate(block):
+            domains, letters = self._decoder.domains(targets, index), sequence.lower()
+            if not domains and self._mode == "global" and sequence.rstrip("*~"):
+                raise InputError(f"record {name}: no global path emits it; is there a * inside it?")
+            for start, stop, first_node, columns in domains or [(0, 0, 1, "")]:
+                if self._multihit and columns:
+                    row = f"{name}/{start + 1}-{stop}", first_node, columns
+                else:
+                    row = name, first_node, letters[:start] + columns + letters[stop:]
+                paths.append(Path(*row, None, description, accession))
+        return paths
 
 
 def _path(record: Record, found: "tuple[int, int, bytes, array[float]] | None") -> Path:

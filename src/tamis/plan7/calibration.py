@@ -33,7 +33,7 @@ def calibrate(
 ) -> Profile:
     """The profile with its STATS, as hmmbuild computes them. Seed 0 asks for an arbitrary one."""
     samples = samples or CalibrationSamples()
-    draw = _random_blocks if seed else _random_blocks.__wrapped__
+    draw = random_blocks if seed else random_blocks.__wrapped__
     scorer = Scorer(profile)
     msv, viterbi, forward = (
         bit_scores(scorer, block, stage)
@@ -76,7 +76,7 @@ def _null_score(length: int) -> float:
 
 
 @lru_cache(maxsize=4)
-def _random_blocks(
+def random_blocks(
     alphabet: Alphabet, samples: CalibrationSamples, seed: int
 ) -> list[SequenceBlock]:
     """The sequences for each score, from one stream. They are the same for every profile."""

@@ -80,7 +80,7 @@ def configure(profile: Profile, multihit: bool = True) -> Configuration:
 
 def _flanks(model: Hmmer2Model, stay: float, multihit: bool) -> dict[str, float]:
     pairs = _normalised(odds(model.special).reshape(-1, 2))
-    special = dict(zip(SPECIAL_TRANSITIONS, pairs.flat, strict=True))
+    special = dict(zip(SPECIAL_TRANSITIONS, pairs.ravel().tolist(), strict=True))
     if not multihit:
         special.update(EC=1, EJ=0)
     ratios = {

@@ -3,10 +3,12 @@
 import click
 
 from tamis.cli.alphabet_options import alphabet_options
+from tamis.cli.mode_options import mode_option
 from tamis.cli.options import cpu_option, output_option
 from tamis.cli.progress import progress_bar
 from tamis.core.alphabet import Alphabet
 from tamis.core.errors import FormatError
+from tamis.engine.options import Mode
 from tamis.formats.profiles import read_profile
 from tamis.formats.streams import open_output, source_name
 
@@ -15,6 +17,10 @@ from tamis.formats.streams import open_output, source_name
 @click.argument("profile_path", metavar="PROFILE")
 @click.argument("sequences_path", metavar="SEQUENCES")
 @output_option
+@mode_option
+@click.option(
+    "--multihit/--unihit", help="A row for each domain, or for each sequence.  [default: --unihit]"
+)
 @click.option("--mapali", metavar="FILE", help="Include the alignment that PROFILE was built from.")
 @click.option("--trim", is_flag=True, help="Drop the residues before and after the aligned domain.")
 @alphabet_options
@@ -30,6 +36,8 @@ def command(
     profile_path: str,
     sequences_path: str,
     output: str,
+    mode: Mode | None,
+    multihit: bool,
     mapali: str | None,
     trim: bool,
     alphabet: Alphabet | None,
@@ -54,6 +62,8 @@ def command(
             alignment = align(
                 profile,
                 sequences_path,
+                mode=mode or "local",
+                multihit=multihit,
                 trim=trim,
                 mapali=mapali,
                 format=informat,

@@ -2,7 +2,7 @@
 
 from array import array
 
-from libc.math cimport M_LN2, exp, expm1, log, log1p, log2
+from libc.math cimport M_LN2, exp, expm1, log, log1p, log2, sqrt
 
 from tamis.engine.modes._model cimport GLOBAL, GLOCAL, Model
 
@@ -38,10 +38,11 @@ cdef class Law:
             low, high = high, high + FIT_SIZE
         # Gaps cost in proportion to their length, so a straight line also serves beyond the last.
         share = (length - low[<int>LENGTH]) / (high[<int>LENGTH] - low[<int>LENGTH])
-        return Gumbel(
-            low[<int>LOCATION] + share * (high[<int>LOCATION] - low[<int>LOCATION]),
-            low[<int>SLOPE] + min(share, 1.0) * (high[<int>SLOPE] - low[<int>SLOPE]),
-        )
+        cdef double location = (1 - share) * low[<int>LOCATION] + share * high[<int>LOCATION]
+        # It is variances that add up along a sequence.
+        share = min(share, 1.0)
+        cdef double variance = (1 - share) / low[<int>SLOPE]**2 + share / high[<int>SLOPE]**2
+        return Gumbel(location, 1 / sqrt(variance))
 
     cdef double log_p(self, double bits, Py_ssize_t length) noexcept nogil:
         """Far above the fitted scores, what holds for any log-odds, P < 2^-bits, is the tighter."""

@@ -66,6 +66,20 @@ cdef class Model:
     def __dealloc__(self):
         release(&self.memory)
 
+    def favours(self, const uint8_t[::1] codes, str aligned, int first_node):
+        """For each column of a pass, and its code, whether it has a residue scoring above 0."""
+        cdef Py_ssize_t node = first_node - 2, at
+        cdef const float* table
+        cdef Py_UCS4 letter
+        favoured = []
+        for at, letter in enumerate(aligned):
+            table = self.scores.insert if letter >= "a" else self.scores.match
+            node += letter < "a"
+            favoured.append(table != NULL and letter != "-" and (
+                table[codes[at] * self.scores.n_nodes + node] > 0
+            ))
+        return favoured
+
     cdef configure(self, profile):
         """As HMMER3 would: inserts score nothing, and I_0 and I_M are not used."""
         cdef const float[::1] match = as_floats(profile.match_bytes)

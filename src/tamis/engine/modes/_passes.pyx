@@ -79,11 +79,6 @@ cdef class Decoder:
             found.append((path.first_residue - 1, path.last_residue, path.first_node, columns))
         return found
 
-    def corrected_score(self, Targets targets, Py_ssize_t index):
-        with nogil:
-            self.decode(targets, index)
-        return self.sequence_bits()
-
     def report(
         self,
         Targets targets,

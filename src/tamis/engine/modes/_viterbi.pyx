@@ -3,6 +3,7 @@
 
 from array import array
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy
 
@@ -28,7 +29,7 @@ cdef enum:
 cdef class Viterbi:
     """One thread's tables for one model. `checkpoint()` is called now and then, and may raise."""
 
-    def __cinit__(self, Model model, checkpoint):
+    def __cinit__(self, Model model, checkpoint=None):
         self.model, self.checkpoint = model, checkpoint
         self.kernels = glocal_kernels_for(active_isa())
         with nogil:
@@ -67,7 +68,9 @@ cdef class Viterbi:
         if self.unchecked_rows > SEGMENTS_PER_CHECKPOINT * self.segment_rows:
             self.unchecked_rows = 0
             with gil:
-                self.checkpoint()
+                PyErr_CheckSignals()
+                if self.checkpoint is not None:
+                    self.checkpoint()
         return 0
 
     cdef int score_all(self, Targets targets, float* bits) except -1 nogil:

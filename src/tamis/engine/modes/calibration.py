@@ -6,11 +6,12 @@ A profile keeps its fits among its COM lines, which every HMMER3 format and prog
 import math
 import re
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
 from random import Random
+from statistics import NormalDist
 from typing import NamedTuple
 
 from tamis.core.alphabet import Alphabet
@@ -21,18 +22,21 @@ from tamis.engine.modes._model import Model
 from tamis.engine.modes._viterbi import Viterbi
 from tamis.engine.modes.gumbel import fit_censored
 from tamis.plan7._sampling import Generator
+from tamis.plan7.options import DEFAULT_SEED, check_seed
 from tamis.plan7.profile import Profile
 
-LEAST_SAMPLES = 50
-MAX_SAMPLE_RESIDUES = 1 << 30
+_LEAST_SAMPLES = 10
+_MAX_SAMPLES = 1_000_000
+_MAX_SAMPLE_RESIDUES = 200_000_000
 
 # Lengths, in profile lengths. Scores climb steeply until the profile fits into the sequence.
-_RUNGS = (1 / 8, 3 / 8, 5 / 8, 7 / 8, 5 / 4, 2)
+_RUNGS = (1 / 32, 1 / 12, 1 / 5, 3 / 8, 5 / 8, 7 / 8, 5 / 4, 2)
 _LEAST_LONGEST = 400
 _FITTED_SHARE = 0.25
-# Real sequences differ in composition about as draws from a Dirichlet of this strength do, and
-# that moves a whole-model score far more than a local one.
-_COMPOSITION_STRENGTH = 250
+# Real sequences differ in composition, which moves a whole-model score far more than a local one.
+# In Swiss-Prot, a frequency f has a variance of about f·(1 + _SHORT / length) / _STRENGTH.
+_STRENGTH = 250
+_SHORT = 120
 _STORED = re.compile(r"tamis Gumbel fits v1, (\w+ \w+-hit) \(length location slope\): (.*)")
 
 
@@ -51,15 +55,12 @@ class Samples:
     """At each length."""
     length: int | None = None
     """The greatest length; by default three times the profile's, and at least 400."""
-    seed: int = 42
+    seed: int = DEFAULT_SEED
 
     def __post_init__(self) -> None:
-        if self.count < LEAST_SAMPLES or (self.length is not None and self.length < 2):
-            raise InputError(
-                f"calibration needs {LEAST_SAMPLES} or more samples of 2 or more residues"
-            )
-        if self.count * (self.length or _LEAST_LONGEST) > MAX_SAMPLE_RESIDUES:
-            raise InputError(f"the samples may have at most {MAX_SAMPLE_RESIDUES:,} residues")
+        check_seed(self.seed)
+        length = _LEAST_LONGEST if self.length is None else self.length
+        check_sample_size(self.count, length, length)
 
     def lengths(self, n_nodes: int) -> list[int]:
         longest = self.length or max(3 * n_nodes, _LEAST_LONGEST)
@@ -67,9 +68,19 @@ class Samples:
         return [*sorted({1} | {n for n in shorter if 0 < n < 0.8 * longest}), longest]
 
     def targets(self, alphabet: Alphabet, length: int) -> Targets:
-        """The same for every profile, and shorter ones are the starts of longer ones."""
-        pool = _sequences(alphabet, self.count, 1 << max(length - 1, 1023).bit_length(), self.seed)
+        """The same for every profile."""
+        pool = _sequences(alphabet, self.count, 1 << max(length - 1, 15).bit_length(), self.seed)
         return unnamed_targets(alphabet, [codes[:length] for codes in pool])
+
+
+def check_sample_size(count: int, length: float, greatest_mean_length: float) -> None:
+    if not (count >= _LEAST_SAMPLES and length >= 2):
+        raise InputError(f"calibration needs at least {_LEAST_SAMPLES} samples of 2 residues")
+    if count > _MAX_SAMPLES or count * greatest_mean_length > _MAX_SAMPLE_RESIDUES:
+        raise InputError(
+            f"calibration takes at most {_MAX_SAMPLES:,} samples, "
+            f"and {_MAX_SAMPLE_RESIDUES:,} residues in all"
+        )
 
 
 def unnamed_targets(alphabet: Alphabet, sequences: Sequence[bytes]) -> Targets:
@@ -79,38 +90,42 @@ def unnamed_targets(alphabet: Alphabet, sequences: Sequence[bytes]) -> Targets:
     return Targets(SequenceBlock(alphabet, b"".join(sequences), offsets, labels, label_offsets))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
+def _deviates(n_residues: int, count: int, seed: int) -> list[list[float]]:
+    """For each residue, the quantiles of the normal distribution, dealt out to the samples."""
+    random, normal = Random(seed), NormalDist()
+    quantiles = [normal.inv_cdf((rank + 0.5) / count) for rank in range(count)]
+    return [sorted(quantiles, key=lambda _: random.random()) for _ in range(n_residues)]
+
+
+@lru_cache(maxsize=16)
 def _sequences(alphabet: Alphabet, count: int, length: int, seed: int) -> list[bytes]:
-    random = Random(seed)
-    shapes = [_COMPOSITION_STRENGTH * frequency for frequency in alphabet.background]
-    return [
-        Generator(random.getrandbits(32)).codes([random.gammavariate(a, 1) for a in shapes], length)
-        for _ in range(count)
-    ]
+    """Each has its own frequencies, log-normal about the background."""
+    columns = []
+    for f, deviates in zip(alphabet.background, _deviates(alphabet.size, count, seed), strict=True):
+        spread = math.sqrt(math.log1p((1 + _SHORT / length) / (_STRENGTH * f)))
+        columns.append([f * math.exp(spread * (z - spread / 2)) for z in deviates])
+    generator = Generator(seed)
+    return [generator.codes(frequencies, length) for frequencies in zip(*columns, strict=True)]
 
 
-def fit_lengths(profile: Profile, viterbi: Viterbi, samples: Samples) -> list[Fit]:
-    fits = []
-    for length in samples.lengths(profile.n_nodes):
-        scores = sorted(viterbi.scores(samples.targets(profile.alphabet, length)))
-        n_below = round((1 - _FITTED_SHARE) * len(scores))
-        edge = scores[n_below - 1]
-        if -math.inf < edge < scores[-1]:
-            location, slope = fit_censored(scores[n_below:], n_below, edge)
-            # As they are stored, so that E-values are the same with and without calibrating first.
-            fits.append(Fit(length, round(location, 3), float(f"{slope:.4g}")))
-    return fits
+def fit_length(profile: Profile, viterbi: Viterbi, samples: Samples, length: int) -> Fit | None:
+    """`None` if the scores at this length have no spread."""
+    scores = sorted(viterbi.scores(samples.targets(profile.alphabet, length)))
+    n_below = round((1 - _FITTED_SHARE) * len(scores))
+    edge = scores[n_below - 1]
+    if not -math.inf < edge < scores[-1]:
+        return None
+    location, slope = fit_censored(scores[n_below:], n_below, edge)
+    # As they are stored, so that E-values are the same with and without calibrating first.
+    return Fit(length, round(location, 3), float(f"{slope:.4g}"))
 
 
-def calibrate(
-    profile: Profile,
-    mode: str,
-    multihit: bool,
-    samples: Samples,
-    checkpoint: Callable[[], object] = lambda: None,
-) -> Profile:
+def calibrate(profile: Profile, mode: str, multihit: bool, samples: Samples) -> Profile:
     """The profile with new fits for this mode, and those that it had for others."""
-    fits = fit_lengths(profile, Viterbi(Model(profile, mode, multihit), checkpoint), samples)
+    viterbi = Viterbi(Model(profile, mode, multihit))
+    lengths = samples.lengths(profile.n_nodes)
+    fits = [fit for length in lengths if (fit := fit_length(profile, viterbi, samples, length))]
     if not fits:
         raise InputError(
             f"profile {profile.name} cannot be calibrated: random sequences all get one score"

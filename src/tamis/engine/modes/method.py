@@ -10,11 +10,9 @@ from tamis.engine._library import Targets
 from tamis.engine._ranking import Rule
 from tamis.engine.local import LocalMethod
 from tamis.engine.modes._best_domains import keep_best_domains
-from tamis.engine.modes._laws import Law
-from tamis.engine.modes._model import Model
 from tamis.engine.modes._passes import Decoder
 from tamis.engine.modes._viterbi import Viterbi
-from tamis.engine.modes.calibration import Samples, fit_lengths, stored_fits
+from tamis.engine.modes.library import ModeLibrary
 from tamis.engine.options import SearchOptions
 from tamis.engine.schedule import N_STAGES
 from tamis.plan7.profile import Profile
@@ -29,10 +27,8 @@ class ViterbiMethod:
     max_length = 250_000_000
 
     def __init__(self, profiles: Sequence[Profile], options: SearchOptions, rule: Rule) -> None:
-        self._profiles, self._options, self._rule = profiles, options, rule
-        self._models: dict[int, Model] = {}
-        self._laws: dict[int, Law] = {}
-        self._locks = [threading.Lock() for _ in profiles]
+        self._library = ModeLibrary(profiles, options.mode, bool(options.multihit))
+        self._options, self._rule = options, rule
         self._counting = threading.Lock()
         self.part_costs = [_CELL_COST * len(options.strands) * len(profile) for profile in profiles]
 
@@ -44,14 +40,15 @@ class ViterbiMethod:
         by_target: bool,
         checkpoint: Callable[[], None],
     ) -> bytes:
-        options, indices = self._options, range(len(self._profiles))[parts]
+        options, indices = self._options, range(len(self.part_costs))[parts]
         # Z can only grow from here, so what would not be reported now never will be.
-        n_targets = len(self._profiles) if by_target else targets.first + targets.size
+        n_targets = len(self.part_costs) if by_target else targets.first + targets.size
         least_space = options.search_space(n_targets, None)
         strands = {s: _reversed(targets) if s < 0 else targets for s in options.strands}
+        longest, _ = targets.longest()
         records = []
         for index in indices:
-            viterbi = Viterbi(self.model(index), checkpoint)
+            viterbi = Viterbi(self._library.model(index), checkpoint)
             least_score, greatest_evalue = self._rule.reporting_bounds(index)
             for strand, sequences in strands.items():
                 scores = viterbi.scores(sequences)
@@ -59,7 +56,7 @@ class ViterbiMethod:
                     found = Decoder(viterbi, options.null2).report(
                         sequences,
                         scores,
-                        self.law(index, viterbi),
+                        self._library.law(index, viterbi, longest),
                         least_score,
                         greatest_evalue / least_space,
                         index,
@@ -73,30 +70,6 @@ class ViterbiMethod:
             for query in range(targets.size) if by_target else indices:
                 counts[N_STAGES * (query + 1) - 1] += len(indices) if by_target else targets.size
         return b"".join(records)
-
-    def model(self, index: int) -> Model:
-        """HMMER2's take long to make, and are kept; the others would only fill memory."""
-        options = self._options
-        if (model := self._models.get(index)) is None:
-            model = Model(self._profiles[index], options.mode, bool(options.multihit))
-            if options.mode == "hmmer2":
-                self._models[index] = model
-        return model
-
-    def law(self, index: int, viterbi: Viterbi) -> Law:
-        """A profile that has no fits is calibrated when it first needs an E-value."""
-        with self._locks[index]:
-            if index not in self._laws:
-                profile, mode = self._profiles[index], self._options.mode
-                fits: Sequence[tuple[float, float, float]] | None
-                if mode == "hmmer2":
-                    gumbel = profile.hmmer2 and profile.hmmer2.gumbel
-                    fits = [(1, *gumbel)] if gumbel else []
-                else:
-                    fits = stored_fits(profile, mode, bool(self._options.multihit))
-                    fits = fits or fit_lengths(profile, viterbi, Samples())
-                self._laws[index] = Law(viterbi.model, fits)
-            return self._laws[index]
 
 
 def _reversed(targets: Targets) -> Targets:
