@@ -10,6 +10,7 @@ from tamis.engine.hits import Domain, Hit, Hits, Query
 from tamis.engine.modes._model import Model
 from tamis.formats.hit_writer import HitWriter, Run
 from tamis.formats.hmmer_report import span
+from tamis.plan7.hmmer2_scoring import consensus
 
 SETTINGS_END = " ".join("-" * 32) + "\n"
 _NO_HITS = "\t[no hits above thresholds]\n"
@@ -36,6 +37,7 @@ class PfamReport(HitWriter):
         super().__init__(file, run)
         self._max_alignments, self._compact = max_alignments, compact
         self._model = lru_cache(maxsize=256)(lambda profile: Model(profile, "hmmer2", True))
+        self._consensus = lru_cache(maxsize=256)(consensus)
         self._banner = (
             f"{banner(self.TITLE)}{'HMM file:':26}{run.target_file}\n"
             f"{'Sequence file:':26}{run.query_file}\n{SETTINGS_END}"
@@ -124,7 +126,7 @@ class PfamReport(HitWriter):
             marks = iter(by_node[first - 1 :])
             return "".join([filler if letter.islower() else next(marks) for letter in aligned])
 
-        model = spread(profile.consensus or "x" * len(profile), ".")
+        model = spread(self._consensus(profile), ".")
         codes = aligned.encode().translate(profile.alphabet.aligned_table)
         favoured = self._model(profile).favours(codes, aligned, first)
         match = "".join(

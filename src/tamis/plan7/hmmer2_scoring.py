@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tamis.core.alphabet import AMINO
+from tamis.plan7.derived import cased_by_conservation
 from tamis.plan7.hmmer2 import SPECIAL_TRANSITIONS, Hmmer2Model, Scores, odds, to_scores
 from tamis.plan7.profile import DD, DM, IM, MD, Profile
 
 # A path is shown with its deletions at an end if they beat the direct step by this much.
 _WING_MARGIN = 1000
+_LN_2 = 0.69314718
 
 
 class Configuration(NamedTuple):
@@ -76,6 +78,17 @@ def configure(profile: Profile, multihit: bool = True) -> Configuration:
         first_deletion=float(to_scores(first_deletion)),
         flanks=_flanks(model, stay, multihit),
     )
+
+
+def consensus(profile: Profile) -> str:
+    """As HMMER2 shows it: residues that a file makes equally likely differ by its rounding."""
+    model: Hmmer2Model = profile.hmmer2 or Hmmer2Model.from_profile(profile)
+    uniform = float(np.float32(1 / profile.alphabet.size))
+    null = (uniform * np.exp(model.null_emissions / 1000 * _LN_2)).astype(np.float32)
+    match = (null * np.exp(model.match / 1000 * _LN_2)).astype(np.float32)
+    match /= match.cumsum(axis=1)[:, -1:]
+    codes = match.argmax(axis=1).astype(np.uint8).tobytes()
+    return cased_by_conservation(profile.alphabet, codes, match.max(axis=1))
 
 
 def _flanks(model: Hmmer2Model, stay: float, multihit: bool) -> dict[str, float]:
