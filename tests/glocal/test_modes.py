@@ -180,8 +180,10 @@ def test_histogram_of_a_search(cli, inputs, tmp_path, mode):
     profile = inputs / ("hmmer2.hmm" if mode == "hmmer2" else "base.hmm")
     if mode == "hmmer2":
         cli("calibrate", profile, "-o", profile := tmp_path / "calibrated.hmm")
-    cli("search", "--mode", mode, "--histogram", tmp_path / "h", profile, "-", input=fasta)
-    rows = [line.split("|")[0].split()[-2:] for line in (tmp_path / "h").open() if "|" in line]
+    (tmp_path / "s.fa").write_text(fasta)
+    cli("search", "--mode", mode, "--histogram", tmp_path / "h", profile, tmp_path / "s.fa")
+    lines = (tmp_path / "h").read_text().splitlines()
+    rows = [line.split("|")[0].split()[-2:] for line in lines if "|" in line]
     observed, expected = np.array(rows, float).T
     assert observed.sum() == 400
     assert expected.sum() == pytest.approx(400, abs=0.5)

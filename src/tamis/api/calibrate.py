@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tamis.core.errors import InputError
 from tamis.core.sequences import SequenceBlock
 from tamis.engine.modes import calibration, hmmer2_calibration
-from tamis.engine.modes.histogram import Histogram, Histograms
+from tamis.engine.modes.histogram import Histogram, score_histograms
 from tamis.engine.options import Mode, settle_multihit
 from tamis.formats.profiles import read_profile
 from tamis.formats.streams import Source
@@ -24,9 +24,7 @@ class Calibrated(NamedTuple):
     """The random sequences, or the longest of them."""
 
     def histogram(self) -> Histogram:
-        histograms = Histograms([self.profile], self.mode, self.multihit)
-        histograms.add(self.sample)
-        return next(iter(histograms))
+        return score_histograms([self.profile], [self.sample], self.mode, self.multihit)[0]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,13 @@
 """The output of --histogram."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
+import click
+
+from tamis.api.search import Searcher
 from tamis.core.errors import import_extra
 from tamis.engine.modes.histogram import Histogram
 from tamis.formats.histogram import write_text
@@ -25,3 +30,12 @@ def histogram_output(
             yield lambda found: save_figure(draw_histograms(list(found)), file, format=format)
         else:
             yield lambda found: write_text(found, file)
+
+
+def write_search_histograms(
+    searcher: Searcher, sequences: str, flags: dict[str, Any], inputs: Sequence[object]
+) -> None:
+    if sequences == "-" or (os.path.exists(sequences) and not os.path.isfile(sequences)):
+        raise click.UsageError("--histogram reads the sequences twice, so they must be in a file")
+    with histogram_output(flags["histogram"], len(searcher.profiles), inputs) as write:
+        write(searcher.histograms(sequences, format=flags["tformat"]))
