@@ -34,6 +34,7 @@ _HOMES = {
     "annotate": "annotate",
     "build": "api.build",
     "build_all": "api.build",
+    "calibrate": "api.calibrate",
     "family": "family",
     "find_cpg_islands": "api.cpg",
     "find_genes": "api.genes",
@@ -66,6 +67,7 @@ if TYPE_CHECKING:
     from tamis.api.align import align as align
     from tamis.api.build import build as build
     from tamis.api.build import build_all as build_all
+    from tamis.api.calibrate import calibrate as calibrate
     from tamis.api.genes import find_genes as find_genes
     from tamis.api.merge import merge as merge
     from tamis.api.msa import msa as msa

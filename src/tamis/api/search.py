@@ -22,6 +22,7 @@ from tamis.formats.streams import Destination, Source, open_output, source_name
 from tamis.plan7.profile import Profile
 
 if TYPE_CHECKING:
+    from tamis.engine.modes.histogram import Histogram
     from tamis.scale.running import SplitSearch
 
 Profiles = Source | Profile | Iterable[Profile | Source]
@@ -132,6 +133,16 @@ class Searcher:
             resume=resume,
         )
         return self._engine.join_scan(batches)
+
+    def histograms(self, sequences: Sequences, *, format: str | None = None) -> "list[Histogram]":
+        """For each profile, the scores of all the sequences beside those that chance would give."""
+        from tamis.engine.modes.histogram import score_histograms
+
+        if self.options.long_targets or self._engine.alphabet is not self.profiles[0].alphabet:
+            raise InputError("a histogram is of whole sequences, not of windows or reading frames")
+        mode, multihit = self.options.mode, bool(self.options.multihit)
+        with self._blocks(sequences, format, None) as blocks:
+            return score_histograms(self.profiles, blocks, mode, multihit, self.threads)
 
     def write_shard(
         self,

@@ -37,7 +37,7 @@ def run_search(
     inputs = [*profile_files(profiles), sequences]
     reading = {"format": flags["tformat"], "block_bytes": flags["block_size"]}
     reading |= scale_keywords(flags)
-    if shard := chosen_shard(flags, len(_outputs(flags))):
+    if shard := chosen_shard(flags, len(_outputs(flags)) + bool(flags.get("histogram"))):
         reading |= {"by_sequence": by_sequence, "notes": shard_notes(queries, targets, flags)}
         keywords, shaping = search_keywords(flags), Shaping(flags)
         keywords["alignments"] = True  # which formats are wanted is not known until the merge
@@ -53,6 +53,10 @@ def run_search(
         reports.shaping.check(searcher.profiles)
         program = program_name(searcher.options, by_sequence)
         reports.begin(program, searcher.options, by_sequence=by_sequence)
+        if flags.get("histogram"):
+            from tamis.cli.histograms import write_search_histograms
+
+            write_search_histograms(searcher, sequences, flags, reports.inputs)
         with progress_bar("sequences") as progress:
             if by_sequence:
                 batches = searcher.scan_batches(sequences, progress=progress, **reading)
@@ -158,6 +162,7 @@ def _outputs(flags: dict[str, Any]) -> list[tuple[str, str]]:
     outputs += [(format, flags[name]) for name, format in others.items() if flags.get(name)]
     outputs = [(format, path) for format, path in outputs if path != os.devnull]
     files = [os.path.realpath(path) for _, path in outputs if not path.startswith(("/dev/", "-"))]
+    files += [os.path.realpath(flags["histogram"])] if flags.get("histogram") else []
     if len(set(files)) < len(files):
         raise click.UsageError("two outputs name the same file")
     return outputs
