@@ -53,9 +53,10 @@ def _own_bounds(
         fallback = (least, options.fallback_E or inf)
     rows, unusable = [], []
     for number, profile in enumerate(profiles, 1):
-        listed: Threshold | None = look_up(table, profile) if table else None
-        own = listed if listed != (None, None) else None
-        for_hit, for_domain = own or profile.cutoffs.get(options.cutoff or "", (None, None))
+        listed = look_up(table, profile) if table else None
+        for_hit, for_domain = listed or Threshold()
+        if for_hit is None and for_domain is None and options.cutoff in profile.cutoffs:
+            for_hit, for_domain = profile.cutoffs[options.cutoff]
         if for_hit is not None:
             of_domains = usual[2:] if for_domain is None else [(for_domain, inf)] * 2
             rows.append([(for_hit, inf), (for_hit, inf), *of_domains, _ANY])

@@ -16,7 +16,7 @@ def profile_files(sources: Iterable[Item]) -> list[Item | str]:
     files: list[Item | str] = []
     for source in sources:
         if isinstance(source, str | os.PathLike) and os.path.isdir(source):
-            files += _in_folder(os.fspath(source))
+            files += _in_folder(source)
         else:
             files.append(source)
     seen = set()
@@ -28,7 +28,7 @@ def profile_files(sources: Iterable[Item]) -> list[Item | str]:
     return files
 
 
-def _in_folder(folder: str) -> list[str]:
+def _in_folder(folder: str | os.PathLike[str]) -> list[str]:
     """A pressed or compressed copy beside its original is not another file."""
     names = set(filter(_PROFILE_FILE.fullmatch, os.listdir(folder)))
     originals = sorted(name for name in names if os.path.splitext(name)[0] not in names)

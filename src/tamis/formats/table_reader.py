@@ -1,4 +1,4 @@
-"""Reading back a table of results: TSV, CSV, JSON Lines or Parquet, told apart by content."""
+"""Reading back a table of results: TSV, CSV, JSON Lines, Parquet or --domtblout, by content."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ from typing import Any
 
 from tamis.core.errors import FormatError, import_extra
 from tamis.core.text import to_text
-from tamis.formats.streams import Input, Source, open_input
+from tamis.formats.streams import UTF8_BOM, Input, Source, open_input
 from tamis.results.columns import KINDS, Column, Values, all_columns, choose_columns
 from tamis.results.sources import BATCH_SIZE, StoredRows
 from tamis.results.table import Table
@@ -58,6 +58,8 @@ def _likeness(kind: str, names: Sequence[str]) -> int:
 def _rows(stream: Input) -> Rows:
     if stream.head.startswith(b"PAR1"):
         return _parquet_rows(stream)
+    if re.match(rb"#.* hmm coord +ali coord +env coord", stream.head.removeprefix(UTF8_BOM)):
+        return _domtblout_rows(stream)
     lines = (to_text(line) + "\n" for line in stream.lines())
     n_skipped = 0
     for first in lines:
@@ -100,6 +102,26 @@ def _json_rows(stream: Input, lines: Iterable[str]) -> Rows:
             names = list(row)
             yield number, names
         yield number, cells
+
+
+def _domtblout_rows(stream: Input) -> Rows:
+    """Only the last lines say whether the first name of a row is a sequence's or a profile's."""
+    text = to_text(stream.text())
+    mode = re.search(r"(?m)^# Pipeline mode: +(SCAN|SEARCH)", text)
+    if not mode:
+        raise FormatError(stream.name, "no 'Pipeline mode' line at the end: the table is cut short")
+    sides = ["profile", "sequence"] if mode[1] == "SCAN" else ["sequence", "profile"]
+    names = [
+        *(side + suffix for side in sides for suffix in ("", "_accession", "_length")),
+        *("evalue", "score", "bias", "domain", "n_domains", "c_evalue", "i_evalue"),
+        *("domain_score", "domain_bias"),
+        *(f"{span}_{end}" for span in ("hmm", "ali", "env") for end in ("from", "to")),
+        *("accuracy", "profile_description" if mode[1] == "SCAN" else "description"),
+    ]
+    yield 0, names
+    for number, line in enumerate(text.split("\n"), 1):
+        if (cells := line.strip().split(None, len(names) - 1)) and not line.startswith("#"):
+            yield number, ["" if cell == "-" else cell for cell in cells]
 
 
 def _parquet_rows(stream: Input) -> Rows:

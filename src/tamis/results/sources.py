@@ -34,8 +34,9 @@ def gather(rows: Rows, column: Column) -> Values:
     field = column.field or column.name
     if column.type == "text":
         return Values(*rows.texts(field))
-    read = {"integer": rows.integers, "real": rows.reals, "boolean": rows.booleans}[column.type]
-    return Values(read(field))
+    if column.type == "real":
+        return Values(rows.reals(field))
+    return Values(rows.integers(field) if column.type == "integer" else rows.booleans(field))
 
 
 def _texts(rows: Rows, field: str) -> list[str]:
