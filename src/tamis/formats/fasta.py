@@ -70,8 +70,11 @@ def _bounded_pieces(chunks: Iterable[bytes], size: int) -> Iterator[tuple[bytes,
     """Whole records, or the start of one; the next piece then opens with its header again."""
     held = b""
     for chunk in chunks:
-        held = (held + chunk).replace(b"\n" + UTF8_BOM, b"\n")
-        if cut := held.rfind(b"\n>") + 1:
+        held += chunk
+        # One byte is found much faster than two, and most of a chromosome has neither of these.
+        if UTF8_BOM[0] in held:
+            held = held.replace(b"\n" + UTF8_BOM, b"\n")
+        if cut := held.rfind(b"\n>", 0, held.rfind(b">") + 1) + 1:
             yield held[:cut], False
             held = held[cut:]
         body, last_line = held.find(b"\n") + 1, held.rfind(b"\n") + 1

@@ -118,7 +118,7 @@ cdef class LongPipeline:
         `counts` has four entries for each profile, or each target: its residues that got exactly
         as far as each filter. Threads may share it.
         """
-        cdef Py_ssize_t n = chunks.offsets[chunks.size], n_repeated = chunks.n_repeated, skipped, i
+        cdef Py_ssize_t n = chunks.offsets[chunks.size], n_repeated = chunks.n_repeated, skipped
         cdef int64_t start = chunks.start
         cdef int profile
         cdef uint8_t* other_strand = <uint8_t*>reserve(&self.other_strand, n)
@@ -129,8 +129,8 @@ cdef class LongPipeline:
         self.work.checkpoint = self.matches.adapted_work.checkpoint = checkpoint
         try:
             with nogil:
-                for i in range(n if self.minus else 0):
-                    other_strand[i] = self.complement[codes[n - 1 - i]]
+                if self.minus:
+                    reverse_complement(codes, n, self.complement, other_strand)
             for profile in profiles:
                 self.load(profile)
                 self.counts = &counts[0 if by_target else N_STAGES * profile]
@@ -313,6 +313,14 @@ cdef class LongPipeline:
         add_to(counts + stage, n)
         if stage:
             add_to(counts + stage - 1, -n)
+
+
+cdef void reverse_complement(
+    const uint8_t* codes, Py_ssize_t n, const uint8_t* complement, uint8_t* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = complement[codes[n - 1 - i]]
 
 
 cdef inline float charged(float bias, int length, Py_ssize_t n) noexcept nogil:
