@@ -22,6 +22,7 @@ from tamis.engine._kernels cimport (
     Sweep,
 )
 from tamis.engine._library cimport striped
+from tamis.engine._matrix_memory cimport reserve_matrix
 
 cdef enum:
     LOWER_CASE = 32
@@ -65,7 +66,7 @@ cdef class Aligner:
 
         cdef size_t usage_bytes = 4 * self.work.tables.stride
         memset(reserve(&self.usage, usage_bytes), 0, usage_bytes)
-        cdef float* sums = <float*>reserve(
+        cdef float* sums = <float*>reserve_matrix(
             &self.sums, 4 * state_floats * (self.matrix.block_rows + 1)
         )
         cdef float* edge = <float*>reserve(

@@ -9,6 +9,7 @@ from libc.string cimport memset
 
 from tamis.core._buffer cimport release, reserve
 from tamis.engine._kernels cimport KEEP_ALL, KEEP_NONE, ODDS_TABLES, Specials
+from tamis.engine._matrix_memory cimport reserve_matrix
 
 cdef Py_ssize_t matrix_budget = 48 << 20
 # Each of 200 sampled paths would make the blocks again, so sampling is given more.
@@ -63,7 +64,9 @@ cdef class ForwardMatrix:
             &self.forward_specials, (n_rows + 1) * sizeof(Specials)
         )
         self.whole.state = <float*>memset(reserve(&self.state, state_bytes), 0, state_bytes)
-        self.whole.cells = <float*>reserve(&self.cells, 4 * self.row_floats * self.block_rows)
+        self.whole.cells = <float*>reserve_matrix(
+            &self.cells, 4 * self.row_floats * self.block_rows
+        )
         self.whole.forward[0] = Specials(1, 0, 0, flanks.move, 0, 0)
         cdef char* edges = <char*>reserve(
             &self.forward_checkpoints, checkpointed * self.n_blocks * state_bytes
