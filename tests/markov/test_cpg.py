@@ -66,7 +66,7 @@ def test_both_strands_give_the_same_islands():
 
 def test_soft_masking_is_ignored_unless_asked_for():
     masked = genome()[:8000] + genome()[8000:10_000].lower() + genome()[10_000:]
-    assert spans(masked) == spans(genome())
+    assert tamis.find_cpg_islands(masked) == tamis.find_cpg_islands(genome())
     assert spans(masked, mask=True) == spans(genome())[::2]
 
 

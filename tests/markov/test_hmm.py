@@ -106,6 +106,8 @@ EYE, HALVES = np.eye(2), [0.5, 0.5]
         (lambda: gc_rich().viterbi(np.array([[0, 0], [0, np.nan]])), "frame 2 holds nan"),
         (lambda: gc_rich().joint_log_probability("AC", "N"), "1 emitting states for 2 symbols"),
         (lambda: gc_rich().viterbi("A", beam=-1), "beam"),
+        (lambda: gc_rich().sample(2.5), "whole number"),
+        (lambda: HMM(HALVES, EYE, states=["in", "out"], silent="out"), "cycle: out -> out"),
         (lambda: gc_rich().sample(), "needs a length"),
         (lambda: HMM(HALVES, [[0, 0], [0, 1]], EYE, end=[1, 0]).sample(), "1 never leads to"),
         (lambda: HMM.concatenate([casino(), casino()]), "needs an end state"),

@@ -7,7 +7,7 @@ import numpy as np
 from tamis.core.errors import InputError
 from tamis.markov._walk import Distributions
 from tamis.markov.names import Codes
-from tamis.markov.parameters import Floats, Indices, require_at_least
+from tamis.markov.parameters import Floats, Indices
 from tamis.markov.topology import Topology
 
 _LARGEST_DRAW = 1 << 20
@@ -58,10 +58,10 @@ class Sampler:
 
 
 def check_length(length: int | None, has_end: bool) -> None:
-    if length is not None:
-        require_at_least("length", length, 0)
-    elif not has_end:
+    if length is None and not has_end:
         raise InputError("a model with no end state needs a length to sample")
+    if length is not None and not (isinstance(length, int | np.integer) and length >= 0):
+        raise InputError(f"length must be a whole number of at least 0, got {length!r}")
 
 
 def reachable(origin: int, sources: Indices, targets: Indices) -> set[int]:

@@ -26,6 +26,7 @@ def specify(
         states = _keys(transitions, emissions, start, end) or range(numbers("start", start).size)
     state_names = Names("state", states)
     n = len(state_names)
+    silent = [silent] if isinstance(silent, str) and silent in state_names.names else silent
     is_silent = np.isin(np.arange(n), [state_names.index(state) for state in silent])
 
     everywhere = np.arange(n)
