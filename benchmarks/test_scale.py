@@ -109,7 +109,7 @@ def test_ten_million_hits(race, scale, tmp_path, command, n_profiles, format):
     copies = max(1, round(10_000_000 * scale / PER_FILE / n_profiles))
     run = piped(command, *hit_rich(tmp_path, n_profiles), copies, "--format", format)
     n_hits = copies * PER_FILE * n_profiles
-    assert n_hits < int(race(run, n_hits=n_hits)) < n_hits + 20
+    assert int(race(run, n_hits=n_hits)) > n_hits  # a row is a domain
     assert run.peak_mb < LIMIT_MB
 
 

@@ -135,6 +135,8 @@ class _Session:
 
     def _collect(self) -> None:
         future, unit = self._running.pop(self._finished.get().key)
+        if future.status == "error":  # a worker may lack the file, and so a fault's line number
+            unit.parse(self._search.source, self._search.engine.alphabet)
         result = future.result()
         future.release()
         if result is None:

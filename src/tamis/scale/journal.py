@@ -107,6 +107,8 @@ def open_journal(
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"{path}: another run is using this file") from None
+        except OSError:
+            pass  # cluster file systems are often mounted without locks
         yield Journal(path, descriptor, job, decode)
     finally:
         os.close(descriptor)
