@@ -1,5 +1,6 @@
 """Shards, merging and resuming through the command line, and how such runs end."""
 
+import io
 import os
 import resource
 import shutil
@@ -9,9 +10,12 @@ import sys
 import time
 
 import pytest
-from scale.comparing import UNIT_BYTES, timeless
+from scale.comparing import UNIT_BYTES, timeless, write_shards
 
 import tamis
+from tamis.formats.hit_writer import Run
+from tamis.formats.hits import writer_class
+from tamis.scale.merging import ShardSet
 
 PROGRAM = [sys.executable, "-m", "tamis"]
 SMALL_UNITS = ["--block-size", str(UNIT_BYTES)]
@@ -39,12 +43,25 @@ def test_merging_writes_what_the_unsplit_run_does(cli, world, tmp_path, command)
 
     whole = [command, *flags, world.profiles, world.proteins]
     assert outputs("merge", *paths) == outputs(*whole)
-    for name, more in [("all.tsv", ["--best-hit"]), ("all.parquet", [])]:
-        cli("merge", *paths, *more, "-o", out / name)
-        merged = (out / name).read_bytes()
-        cli(*whole, *more, "-o", out / name)
-        assert merged == (out / name).read_bytes()
-        assert len(merged) > 3000
+    table = cli("merge", "--best-hit", *paths).stdout
+    assert table == cli(*whole, "--best-hit").stdout
+    assert table.count("\n") > 50
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "parquet", "gff3", "fasta", "html"])
+def test_no_format_shows_the_units_of_a_scan(searcher, world, tmp_path, monkeypatch, format):
+    monkeypatch.setattr("tamis.formats.parquet.ROW_GROUP_SIZE", 20)
+    monkeypatch.setattr("tamis.formats.html_report._ROWS_PER_ELEMENT", 20)
+
+    def written(batches):
+        writer = writer_class(format)(io.BytesIO(), Run(by_sequence=True))
+        for hits in batches:
+            writer.write(hits)
+        writer.finish()
+        return writer.file.getvalue()
+
+    shards = ShardSet(write_shards(searcher, world.proteins, tmp_path, 2, by_sequence=True))
+    assert written(shards.batches(shards.engine())) == written([searcher.scan(world.proteins)])
 
 
 def test_merging_needs_only_the_shards(cli, inputs, tmp_path):
