@@ -9,6 +9,7 @@ import pytest
 
 import tamis
 from tamis.api import similar as similar_module
+from tamis.cli.commands.similar import command
 from tamis.core.alphabet import AMINO
 from tamis.formats import fasta
 
@@ -102,7 +103,7 @@ def test_batches_threads_and_streams_change_nothing(queries, targets, rounds, mo
 
 def test_rounds_over_a_pipe_with_checkpoints(cli, queries, targets, tmp_path):
     (tmp_path / "queries.faa").write_text(as_fasta(queries))
-    flags = ["-N", 2, "--chkhmm", "saved", "--chkali", "saved", "-A", "last.sto"]
+    flags = ["-N", 2, "--alignments", "--chkhmm", "saved", "--chkali", "saved", "-A", "last.sto"]
     process = cli("similar", *flags, "queries.faa", "-", input=as_fasta(targets), cwd=tmp_path)
     hits = tamis.similar(queries, targets, rounds=2)
     assert process.stdout == table(hits)
@@ -114,6 +115,22 @@ def test_rounds_over_a_pipe_with_checkpoints(cli, queries, targets, tmp_path):
     assert second.match_emissions == pytest.approx(rebuilt.match_emissions, abs=1e-4)
     last = tamis.read_alignments(tmp_path / "last.sto")
     assert [alignment.rows for alignment in last] == [each.rows for each in hits.alignments()]
+
+
+def test_filters_reach_the_alignment_of_the_last_round(queries, targets):
+    hits = tamis.similar(queries[0], targets, rounds=2)
+    close = hits.filter(min_identity=0.6)
+    assert 1 < len(close.alignment()) == 1 + len(close.domains) < len(hits.alignment())
+
+
+def test_the_best_hit_is_the_best_of_all_batches(queries, targets, tmp_path, monkeypatch):
+    expected = table(tamis.similar(queries, targets).best_hits())
+    monkeypatch.setattr(similar_module, "BATCH_RESIDUES", 100)
+    monkeypatch.chdir(tmp_path)
+    Path("queries.faa").write_text(as_fasta(queries))
+    Path("targets.faa").write_text(as_fasta(targets))
+    command.main(["--best-hit", "-o", "best", "queries.faa", "targets.faa"], standalone_mode=False)
+    assert Path("best").read_text() == expected
 
 
 def test_the_alignment_of_a_search_holds_its_included_domains(inputs):
@@ -135,7 +152,7 @@ def test_alignments_that_cannot_be_made(inputs):
     with pytest.raises(tamis.InputError, match="not a scan"):
         tamis.scan(*files, alignments=True).alignment()
     with pytest.raises(tamis.InputError, match="several queries"):
-        tamis.similar(files[1], files[1]).alignment()
+        tamis.similar(files[1], files[1], alignments=True).alignment()
 
 
 def test_nucleotide_queries_search_both_strands():

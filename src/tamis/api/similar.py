@@ -131,14 +131,16 @@ def similar(
         popen=build.popen if popen is None else popen,
         pextend=build.pextend if pextend is None else pextend,
     )
-    options.setdefault("alignments", True)
     search = SimilarSearch(
         queries, rounds=rounds, build=build, alphabet=alphabet, threads=threads, **options
     )
-    batches = list(search.batches(sequences))
+    return joined(list(search.batches(sequences)))
+
+
+def joined(batches: list[Hits]) -> Hits:
     if len(batches) == 1:
         return batches[0]
-    if rounds is None:
+    if not isinstance(batches[0], IteratedHits):
         return regroup.join(batches)
     iterated = cast(list[IteratedHits], batches)
     return IteratedHits.of([last for batch in iterated for last in batch.last_rounds])

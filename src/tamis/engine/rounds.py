@@ -1,6 +1,6 @@
 """Iterated searches, as by jackhmmer: each round's hits make the profile of the next."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from tamis.core.errors import InputError
 from tamis.core.sequences import Record, encode_record
 from tamis.core.threads import ordered_map
 from tamis.engine import regroup
-from tamis.engine.hits import Hits
+from tamis.engine.hits import Hit, Hits
 from tamis.plan7.options import BuildOptions
 from tamis.plan7.profile import Profile
 
@@ -56,15 +56,20 @@ class Round:
     def converged(self) -> bool:
         return not self.new and self.n_rows <= (self.previous.n_rows if self.previous else 1)
 
-    def alignment(self, *, posteriors: bool = True) -> "Alignment":
-        """The query and the included domains, from which the next round's profile is built."""
+    def alignment(
+        self, hits: Iterable[Hit] | None = None, *, posteriors: bool = True
+    ) -> "Alignment":
+        """The query and the included domains, from which the next round's profile is built.
+
+        `hits` are those of the round's to use, if not all.
+        """
         from tamis.engine.hit_alignment import included_paths, named_alignment  # these import NumPy
         from tamis.plan7.layout import Path, path_letters
 
         query, alphabet = self.query, self.profile.alphabet
         letters = encode_record(query, alphabet).translate(path_letters(alphabet)[0]).decode()
         paths = [Path(query.name, 1, letters, None, query.description, query.accession)]
-        paths += included_paths(self.hits)
+        paths += included_paths(self.hits if hits is None else hits)
         if not posteriors:
             paths = [path._replace(posteriors=None) for path in paths]
         alignment = named_alignment(self.profile, paths)
@@ -101,7 +106,7 @@ class IteratedHits(Hits):
 
     def alignments(self) -> "Iterator[Alignment]":
         """For each query: itself, and then the domains that its last round included."""
-        return (last.alignment() for last in self.last_rounds)
+        return (self.last_rounds[q.number].alignment(group) for q, group in self.by_query())
 
 
 def iterate(

@@ -1,6 +1,7 @@
 """The text reports of phmmer and jackhmmer."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import cast
 
 from tamis.engine.hits import Domain, Hit, HitGroup, Hits
@@ -32,17 +33,19 @@ class RoundsReport(SequenceReport):
     """The targets included by the round before the one that is being written."""
 
     def _write_queries(self, hits: Hits) -> None:
-        for query, last in zip(hits.queries, cast(IteratedHits, hits).last_rounds, strict=True):
+        for query, group in hits.by_query():
+            last = cast(IteratedHits, hits).last_rounds[query.number]
             self.emit("".join(self._query_lines(query)) + "\n")
-            for current in last.history():
-                self._write_round(current)
-                if current is not last:
-                    self.emit("@@ Continuing to next round.\n\n")
+            for earlier in last.history()[:-1]:
+                self._write_round(earlier, list(earlier.hits))
+                self.emit("@@ Continuing to next round.\n\n")
+            # Only `group` shows what filters have taken out.
+            self._write_round(last, [replace(hit, profile=last.profile) for hit in group])
             if last.converged:
                 self.emit(f"@@\n@@ CONVERGED (in {last.number} rounds). \n@@\n\n")
-            self.emit(self._alignment_note(last.n_rows) + "//\n")
+            self.emit(self._alignment_note(1 + sum(hit.n_included for hit in group)) + "//\n")
 
-    def _write_round(self, current: Round) -> None:
+    def _write_round(self, current: Round, shown: list[Hit]) -> None:
         previous, n_rows_before = current.previous, 1
         self._known = frozenset(previous.included if previous else ())
         if previous:
@@ -54,7 +57,7 @@ class RoundsReport(SequenceReport):
                 f"@@ Model size:             {len(current.profile)} positions\n@@\n\n"
             )
         query = current.hits.queries[0]
-        self._write_results(current.hits, query, list(current.hits), query.length)
+        self._write_results(current.hits, query, shown, query.length)
         self.emit(
             f"\n@@ New targets included:   {len(current.new)}\n"
             f"@@ New alignment includes: {current.n_rows} subseqs (was {n_rows_before}), "

@@ -5,15 +5,17 @@ from typing import Any, BinaryIO
 
 import click
 
-from tamis.api.similar import SimilarSearch
+from tamis.api.similar import SimilarSearch, joined
 from tamis.cli import build_options
 from tamis.cli.alphabet_options import alphabet_options
 from tamis.cli.build_options import CALIBRATION, MATRIX, GivenFlags
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.progress import progress_bar
+from tamis.cli.result_options import result_options
 from tamis.cli.search_options import (
     alignment_option,
     format_option,
+    given,
     output_options,
     pipeline_options,
     threshold_options,
@@ -23,6 +25,7 @@ from tamis.core.alphabet import Alphabet
 from tamis.engine.rounds import Round
 from tamis.formats import hmmer3
 from tamis.formats.hit_writer import Run
+from tamis.formats.hits import choose_format
 from tamis.formats.streams import open_output
 
 _LATER_ROUNDS = (
@@ -48,6 +51,7 @@ _LATER_ROUNDS = (
 @click.option("--chkhmm", metavar="PREFIX", help="Save each round's profiles as PREFIX-N.hmm.")
 @click.option("--chkali", metavar="PREFIX", help="Save each round's alignments as PREFIX-N.sto.")
 @threshold_options
+@result_options
 @pipeline_options
 @format_option("--qformat", of="queries")
 @format_option("--tformat", of="sequences")
@@ -84,14 +88,22 @@ def command(
         run = reports.begin(program, search.options)
         checkpoints = _Checkpoints(flags["chkhmm"], flags["chkali"], run, reports.inputs)
         with progress_bar("sequences") as progress:
-            for hits in search.batches(
+            batches = search.batches(
                 sequences,
                 format=flags["tformat"],
                 block_bytes=flags["block_size"],
                 progress=progress,
                 on_round=checkpoints.save,
-            ):
+            )
+            for hits in [joined(list(batches))] if _needs_all_queries(flags) else batches:
                 reports.write(hits)
+
+
+def _needs_all_queries(flags: dict[str, Any]) -> bool:
+    """Whether the output may set one query against another, or number them."""
+    names = ("resolve_overlaps", "clans", "best_hit", "table", "columns")
+    is_page = choose_format(flags["output"], flags["format"]) == "html"
+    return is_page or any(given(flags, name) for name in names)
 
 
 class _Checkpoints:
