@@ -119,6 +119,12 @@ def test_nhmmer_asks_whether_fasta_is_aligned(launch, inputs, tmp_path):
     assert "NAME  two\n" in saved.read_text()
 
 
+def test_hmmer2s_programs_are_installed(launch, inputs):
+    assert "Parsed for domains" in launch("hmmpfam2", "hmmer2.hmm", "clean.fa", cwd=inputs).stdout
+    for name in ("hmmpfam", "hmmcalibrate", "hmmindex"):
+        assert launch(name, "-h").stdout.startswith(f"{name} -")
+
+
 def test_modules_in_the_working_directory_are_not_imported(launch, tmp_path):
     (tmp_path / "click.py").write_text("raise SystemExit(7)")
     launch("hmmstat", "-h", cwd=tmp_path)

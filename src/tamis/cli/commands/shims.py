@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from tamis.cli.launchers.programs import PROGRAMS
+from tamis.cli.launchers.programs import HMMER2_PROGRAMS, PROGRAMS
 from tamis.core.errors import InputError
 from tamis.formats.streams import open_output
 
@@ -21,7 +21,7 @@ def command(folder: str) -> None:
     With DIR first on PATH, a pipeline that calls HMMER runs tamis. Only earlier launchers are
     replaced: if DIR has any other file of such a name, nothing is written.
     """
-    paths = {name: os.path.join(folder, name) for name in PROGRAMS}
+    paths = {name: os.path.join(folder, name) for name in [*PROGRAMS, *HMMER2_PROGRAMS]}
     for path in paths.values():
         if os.path.lexists(path) and not _is_launcher(path):
             raise InputError(f"{path} exists and is not a tamis launcher; choose another folder")

@@ -11,13 +11,12 @@ def launch(name: str) -> NoReturn:
     """What the scripts call. They outlive an upgrade, so this name and place are fixed."""
     # Looking for cycles among modules, on import and again on exit, is a sixth of a short run.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    from tamis.cli.launchers.launcher import Launcher
-    from tamis.cli.launchers.programs import PROGRAMS
+    from tamis.cli.launchers.launcher import command_named
     from tamis.cli.main import run
 
     sys.argv[0] = name
     try:
         # CheckM tells a wrong option from other failures by the status 1.
-        run(Launcher(name, PROGRAMS[name]), name, usage_status=1)
+        run(command_named(name), name, usage_status=1)
     finally:
         gc.freeze()

@@ -5,7 +5,7 @@ from importlib import import_module
 
 import click
 
-from tamis.cli.launchers.programs import Program
+from tamis.cli.launchers.programs import HMMER2_PROGRAMS, PROGRAMS, Program
 from tamis.cli.launchers.syntax import split_arguments
 from tamis.cli.options import HMMER_THREADS
 from tamis.formats.hmmer_banner import title_block
@@ -13,10 +13,27 @@ from tamis.formats.hmmer_banner import title_block
 _CPU_HELP = f"Threads; 0 and 1 both mean one.  [default: HMMER_NCPU, or {HMMER_THREADS}]"
 
 
+def command_named(name: str) -> click.Command:
+    if name in PROGRAMS:
+        return Launcher(name, PROGRAMS[name])
+    command = _imported(f"launchers.hmmer2:{HMMER2_PROGRAMS[name]}")
+    command.context_settings["default_map"] = {"threads": _default_threads()}
+    return command
+
+
+def _imported(place: str) -> click.Command:
+    module, _, name = place.partition(":")
+    command: click.Command = getattr(import_module(f"tamis.cli.{module}"), name or "command")
+    return command
+
+
+def _default_threads() -> str:
+    return os.environ.get("HMMER_NCPU") or str(HMMER_THREADS)
+
+
 class Launcher(click.Command):
     def __init__(self, name: str, program: Program) -> None:
-        module, _, attribute = program.command.partition(":")
-        command = getattr(import_module(f"tamis.cli.{module}"), attribute or "command")
+        command = _imported(program.command)
         super().__init__(name, callback=command.callback, params=command.params)
         self._program = program
         self._options = {
@@ -50,7 +67,7 @@ class Launcher(click.Command):
             if flags.keys().isdisjoint(alternatives.split())
         }
         if "--cpu" in self._options:
-            defaults["--cpu"] = os.environ.get("HMMER_NCPU") or str(HMMER_THREADS)
+            defaults["--cpu"] = _default_threads()
         pairs = (defaults | flags).items()
         return [*(word for pair in pairs for word in pair if word is not None), "--", *arguments]
 

@@ -1,4 +1,4 @@
-"""Each HMMER3 program: the tamis command behind it, its flags, and its defaults."""
+"""Each program of HMMER: the tamis command behind it, its flags, and its defaults."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -166,3 +166,11 @@ PROGRAMS = {
         "--height_relent_all --height_relent_abovebg --height_score --no_indel",
     ),
 }
+
+HMMER2_PROGRAMS = {
+    "hmmpfam": "hmmpfam",
+    "hmmpfam2": "hmmpfam",  # as antiSMASH calls it
+    "hmmcalibrate": "hmmcalibrate",
+    "hmmindex": "hmmindex",
+}
+"""Each one's command in `launchers.hmmer2`, which has its flags already."""
