@@ -53,7 +53,7 @@ class RoundsReport(SequenceReport):
             self.emit(
                 f"@@\n@@ Round:                  {current.number}\n"
                 f"@@ Included in MSA:        {n_rows_before} subsequences "
-                f"(query + {n_rows_before - 1} subseqs from {len(previous.included)} targets)\n"
+                f"(query + {n_rows_before - 1} subseqs from {len(self._known)} targets)\n"
                 f"@@ Model size:             {len(current.profile)} positions\n@@\n\n"
             )
         query = current.hits.queries[0]
