@@ -33,7 +33,8 @@ V_INLINE v_u32 run_block(const v_u32 *masks, size_t stride, const int32_t *text,
     return common;
 }
 
-#define BLOCK_OF(n) run_block((const v_u32 *)masks + word, n_words, text, length, (v_u32 *)carries, !word, n)
+#define BLOCK_OF(n) \
+    run_block((const v_u32 *)masks + word, n_words, text, length, (v_u32 *)carries, !word, n)
 
 static void lengths(const uint32_t *masks, size_t n_words, const int32_t *text, size_t length,
                     uint32_t *carries, uint32_t *result) {

@@ -1,6 +1,7 @@
 /* The odds of matching position i of `down` with position j of `across`:
  *
- *   log2 S(i, j) = sharpness[i] sharpness[j] log2(sum_a share[i][a] table[a][j]) + bias[i] + bias[j]
+ *   log2 S(i, j) = sharpness[i] sharpness[j] log2(sum over a of share[i][a] table[a][j])
+ *                  + bias[i] + bias[j]
  *
  * A begin or end mark matches any position of the other side, with that position's `first` or
  * `last` as the odds: this is how terminal gaps are charged.
@@ -32,7 +33,8 @@ static void fill_table(const struct comparison *job, const float *odds, size_t s
             for (size_t at = 0; at < stride; at += LANES_32) {
                 v_f32 sum = {0};
                 for (const struct entry *share = first; share < stop; share++)
-                    sum = fma_f32(splat_f32(share->value), load_f32(odds + share->index * stride + at), sum);
+                    sum = fma_f32(splat_f32(share->value),
+                                  load_f32(odds + share->index * stride + at), sum);
                 store_f32(sums + at, sum);
             }
             means = sums;
@@ -46,14 +48,16 @@ static void fill_table(const struct comparison *job, const float *odds, size_t s
     }
 }
 
-V_INLINE void column_odds(const struct comparison *job, size_t i, size_t from, size_t to, float *odds) {
+V_INLINE void column_odds(const struct comparison *job, size_t i, size_t from, size_t to,
+                          float *odds) {
     const struct side *down = &job->down, *across = &job->across;
     const struct entry *first = down->entries + down->starts[i - FIRST_POSITION];
     const struct entry *stop = down->entries + down->starts[i - FIRST_POSITION + 1];
     const float *table = job->table, *sharpness = across->sharpness, *bias = across->bias;
     const int32_t *table_rows = job->table_rows;
     size_t width = across->width;
-    v_f32 row_sharpness = splat_f32(down->sharpness[i]), row_bias = splat_f32(down->bias[i] * OCTAVE);
+    v_f32 row_sharpness = splat_f32(down->sharpness[i]),
+          row_bias = splat_f32(down->bias[i] * OCTAVE);
     for (size_t j = from; j < to; j += ODDS_POSITIONS) {
         v_f32 sums[ODDS_VECTORS] = {0};
         for (const struct entry *share = first; share < stop; share++) {
@@ -73,7 +77,8 @@ V_INLINE void column_odds(const struct comparison *job, size_t i, size_t from, s
 }
 
 /* Writes S(i, from..to) at odds[0..); to - from is a multiple of ODDS_POSITIONS. */
-V_INLINE void row_odds(const struct comparison *job, size_t i, size_t from, size_t to, float *odds) {
+V_INLINE void row_odds(const struct comparison *job, size_t i, size_t from, size_t to,
+                       float *odds) {
     const struct side *down = &job->down, *across = &job->across;
     size_t n_bytes = (to - from) * sizeof(float), end_mark = FIRST_POSITION + across->n_columns;
     if (i == 0)

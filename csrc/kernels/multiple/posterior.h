@@ -51,12 +51,15 @@ V_INLINE struct workspace workspace_of(const struct comparison *job) {
     size_t width = job->across.width;
     float *matches = job->scratch + STRIP_ROWS * width;
     struct derivatives *reached = (struct derivatives *)(matches + STRIP_ROWS * width);
-    return (struct workspace){reached, (struct lane_state *)(reached + width / LANES_32), job->scratch, matches};
+    return (struct workspace){reached, (struct lane_state *)(reached + width / LANES_32),
+                              job->scratch, matches};
 }
 
 V_INLINE size_t round_up(size_t n, size_t unit) { return (n + unit - 1) / unit * unit; }
 V_INLINE size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-V_INLINE size_t n_positions(const struct side *side) { return FIRST_POSITION + side->n_columns + 1; }
+V_INLINE size_t n_positions(const struct side *side) {
+    return FIRST_POSITION + side->n_columns + 1;
+}
 V_INLINE size_t rows_in(const struct comparison *job, size_t strip) {
     return smaller(STRIP_ROWS, n_positions(&job->down) - strip * STRIP_ROWS);
 }
@@ -100,8 +103,8 @@ struct carries {
 
 /* Moves `n` vectors of states on to row i, and keeps their M unless `matches` is null.
  * As one loop it would be a chain of dependent steps too long for the processor to overlap. */
-V_INLINE void forward_row(const struct comparison *job, size_t i, struct lane_state *states, size_t n,
-                          const v_f32 *odds, v_f32 *matches, struct carries *carries) {
+V_INLINE void forward_row(const struct comparison *job, size_t i, struct lane_state *states,
+                          size_t n, const v_f32 *odds, v_f32 *matches, struct carries *carries) {
     const struct side *down = &job->down;
     v_f32 site = splat_f32(down->site[i]), jump = splat_f32(job->jump);
     v_f32 extend = splat_f32(down->extend[i + 1]), open = extend * down->open[i];
@@ -121,7 +124,8 @@ V_INLINE void forward_row(const struct comparison *job, size_t i, struct lane_st
         state->jump_sum = scan_up(&state->jump, state->jump_sum);
     }
     for (struct lane_state *state = states; state < states + n; state++) {
-        v_f32 y = fma_f32(-state->d, state->open, carry_up(&state->gap, &state->gap_sum, &left.gap));
+        v_f32 y =
+            fma_f32(-state->d, state->open, carry_up(&state->gap, &state->gap_sum, &left.gap));
         state->j += carry_up(&state->jump, &state->jump_sum, &left.jump);
         state->d = fma_f32(y, site, fma_f32(state->j, jump, state->d));
     }
@@ -139,7 +143,8 @@ static void forward(const struct comparison *job, size_t strip, const float *abo
         size_t to = smaller(from + PANEL_POSITIONS, end), n = (to - from) / LANES_32;
         load_states(job, above, from, to, states);
         for (size_t row = 0; row < n_rows; row++)
-            row_odds(job, strip * STRIP_ROWS + row, from, round_up(to, ODDS_POSITIONS), (float *)odds[row]);
+            row_odds(job, strip * STRIP_ROWS + row, from, round_up(to, ODDS_POSITIONS),
+                     (float *)odds[row]);
         for (size_t row = 0; row < n_rows; row++)
             forward_row(job, strip * STRIP_ROWS + row, states, n, odds[row], NULL, carries + row);
         for (size_t v = 0; v < n; v++) {
@@ -148,7 +153,8 @@ static void forward(const struct comparison *job, size_t strip, const float *abo
             store_f32(at + SAVED_D * width, state->d / state->j);
             store_f32(at + SAVED_X * width, state->x / state->j);
             store_f32(at + SAVED_J * width, state->j);
-            store_f32(at + SAVED_RATIO * width, state->ratio * (V_SHIFT_UP(state->j, left_j, 1) / state->j));
+            store_f32(at + SAVED_RATIO * width,
+                      state->ratio * (V_SHIFT_UP(state->j, left_j, 1) / state->j));
             left_j = state->j;
         }
     }
@@ -173,8 +179,8 @@ V_INLINE void turn_states(const struct comparison *job, const float *below, size
 }
 
 /* Moves the derivatives up past row i, and turns its `matches` into posteriors. */
-V_INLINE void backward_row(const struct comparison *job, size_t i, struct lane_state *states, size_t n,
-                           const v_f32 *odds, v_f32 *matches) {
+V_INLINE void backward_row(const struct comparison *job, size_t i, struct lane_state *states,
+                           size_t n, const v_f32 *odds, v_f32 *matches) {
     const struct side *down = &job->down;
     v_f32 site = splat_f32(down->site[i]), jump = splat_f32(job->jump);
     v_f32 extend = splat_f32(down->extend[i + 1]), open = extend * down->open[i];
@@ -199,7 +205,8 @@ V_INLINE void backward_row(const struct comparison *job, size_t i, struct lane_s
 }
 
 /* The share of all paths that cross a checkpoint within the vector at j. */
-V_INLINE double crossing(const struct lane_state *by, const float *checkpoint, size_t width, size_t j) {
+V_INLINE double crossing(const struct lane_state *by, const float *checkpoint, size_t width,
+                         size_t j) {
     v_f32 paths = by->d * saved(checkpoint, width, SAVED_D, j) + by->j;
     return hsum_f32(fma_f32(by->x, saved(checkpoint, width, SAVED_X, j), paths));
 }
@@ -224,7 +231,8 @@ static double decode_window(const struct comparison *job, size_t strip, const fl
         backward_row(job, first_row + row, space.states, n, (const v_f32 *)(odds + row * stride),
                      (v_f32 *)space.matches + row * n);
     double kept = 0;
-    for (size_t v = 0; v < n; v++) kept += crossing(space.states + v, above, job->across.width, from + v * LANES_32);
+    for (size_t v = 0; v < n; v++)
+        kept += crossing(space.states + v, above, job->across.width, from + v * LANES_32);
     return kept;
 }
 
@@ -237,11 +245,13 @@ V_INLINE size_t collect(const struct comparison *job, size_t strip, size_t from,
         const float *values = workspace_of(job).matches + row * n * LANES_32;
         size_t n_before = n_found;
         for (size_t v = n; v--;) {
-            uint64_t lanes = byte_mask((v_i8)(load_f32(values + v * LANES_32) >= least)) & 0x1111111111111111u;
+            uint64_t lanes =
+                byte_mask((v_i8)(load_f32(values + v * LANES_32) >= least)) & 0x1111111111111111u;
             while (lanes) {
                 int bit = 63 - __builtin_clzll(lanes);
                 size_t at = v * LANES_32 + bit / 4, column = from + at - FIRST_POSITION;
-                posteriors[n_found] = (struct entry){(int32_t)column, values[at] < 1 ? values[at] : 1};
+                posteriors[n_found] =
+                    (struct entry){(int32_t)column, values[at] < 1 ? values[at] : 1};
                 n_found += column < job->across.n_columns;
                 lanes ^= (uint64_t)1 << bit;
             }
@@ -256,12 +266,17 @@ V_INLINE void narrow(struct comparison *job, const float *above, size_t from, do
     struct workspace space = workspace_of(job);
     size_t width = job->across.width, low = 0, high = (job->to - from) / LANES_32 - 1;
     double left = 0, right = 0;
-    while (low < high && (left += crossing(space.states + low, above, width, from + low * LANES_32)) < TRIMMED * kept) low++;
-    while (low < high && (right += crossing(space.states + high, above, width, from + high * LANES_32)) < TRIMMED * kept) high--;
+    while (low < high && (left += crossing(space.states + low, above, width,
+                                           from + low * LANES_32)) < TRIMMED * kept)
+        low++;
+    while (low < high && (right += crossing(space.states + high, above, width,
+                                            from + high * LANES_32)) < TRIMMED * kept)
+        high--;
     v_f32 scale = splat_f32(kept > 1e-6 && kept < 1e30 ? (float)(1 / kept) : 1);
     for (size_t v = low; v <= high; v++) {
         const struct lane_state *by = space.states + v;
-        space.reached[from / LANES_32 + v] = (struct derivatives){by->d * scale, by->x * scale, by->j * scale};
+        space.reached[from / LANES_32 + v] =
+            (struct derivatives){by->d * scale, by->x * scale, by->j * scale};
     }
     job->from = from + low * LANES_32;
     job->to = from + (high + 1) * LANES_32;
