@@ -132,7 +132,7 @@ def main():
         archive = Path(os.environ["TAMIS_DATA"], "alignments", f"{name}.tar.xz")
         for _, sequences, reference in read_families(archive)[::2]:
             examples += examples_of(sequences, reference, n_wanted, random)
-    globals_ = [scoring.PROTEIN_UNIT, scoring.IDENTITY_BONUS, *scoring.ENDS]
+    globals_ = [scoring.PROTEIN_UNIT, scoring.IDENTITY_BONUS, *scoring.ENDS[:4]]
     parameters = np.concatenate([globals_, scoring.WEIGHTS.ravel()])
     print(f"{len(examples)} examples, loss {losses(parameters, examples).mean():.4f}", flush=True)
     for _ in range(int(sys.argv[1]) if sys.argv[1:] else 3):

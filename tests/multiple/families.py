@@ -9,8 +9,8 @@ def random_text(random, length, letters=PROTEIN):
     return "".join(random.choice(list(letters), length))
 
 
-def evolve(n, length, letters=PROTEIN, *, change=0.12, indel=0.01, seed=0):
-    """Sequences from a random tree, and for each residue its place in the ancestor or -1."""
+def evolve(n, length, letters=PROTEIN, *, change=0.12, indel=0.01, seed=0, star=False):
+    """Sequences from a random tree or a star, and each residue's place in the ancestor or -1."""
     random = np.random.default_rng(seed)
 
     def mutated(codes, places):
@@ -29,6 +29,8 @@ def evolve(n, length, letters=PROTEIN, *, change=0.12, indel=0.01, seed=0):
         return codes, places
 
     family = [(random.integers(len(letters), size=length), np.arange(length))]
+    if star:
+        family = [mutated(*family[0]) for _ in range(n)]
     while len(family) < n:
         parent = family.pop(random.integers(min(len(family), 3)))
         family += mutated(*parent), mutated(*parent)

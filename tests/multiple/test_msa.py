@@ -91,6 +91,16 @@ def test_a_crowd_of_fragments_is_placed_by_the_few_whole_sequences(letters):
     assert share_of_true_pairs(tamis.msa(sequences).rows, places) > 0.95
 
 
+@pytest.mark.parametrize("fast", [False, True])
+def test_sequences_without_close_relatives_are_realigned_to_the_profile(fast):
+    sequences, places = evolve(100, 100, change=0.45, indel=0.03, star=True)
+    one, three = (tamis.msa(sequences, fast=fast, threads=n) for n in (1, 3))
+    assert one.rows == three.rows
+    assert without_gaps(one.rows) == sequences
+    assert (one.letters != ord("-")).any(axis=0).all()
+    assert share_of_true_pairs(one.rows, places) > 0.8
+
+
 def test_long_sequences_are_aligned_in_blocks():
     sequences, places = evolve(5, 60_000, NUCLEOTIDES, change=0.01, indel=0.0004)
     sequences[0], places[0] = sequences[0][20_000:50_000], places[0][20_000:50_000]

@@ -15,9 +15,9 @@ from tamis.core.threads import thread_count
 from tamis.formats import newick
 from tamis.formats.sequences import Sequences
 from tamis.multiple import adding, aligner, scoring
-from tamis.multiple.aligner import Layout
 from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Codes, GuideTree
+from tamis.multiple.layout import Layout
 from tamis.pairwise.matrices import MAX_TOKENS, SubstitutionMatrix
 
 METHODS = ("progressive", "spanning-tree")

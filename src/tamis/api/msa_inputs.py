@@ -14,7 +14,7 @@ from tamis.core.errors import InputError
 from tamis.core.sequences import Record
 from tamis.formats.alignments import read_alignment
 from tamis.formats.sequences import is_file, read_sequences, sequences_name
-from tamis.multiple.aligner import Layout
+from tamis.multiple.layout import Layout
 
 _GAPS = np.frombuffer(GAP_LETTERS, np.uint8)
 _NO_COLUMNS = np.empty(0, np.int32)

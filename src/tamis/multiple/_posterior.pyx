@@ -69,7 +69,7 @@ cdef float NEVER = -200  # bits
 
 
 cdef struct Ends:
-    float jump, local_end, open, extend
+    float jump, local_end, open, extend, crossing
 
 
 cdef struct Features:
@@ -173,7 +173,7 @@ cdef class PairModel:
 
         # Half of a gap's opening cost is paid at each of the two column boundaries that it breaks.
         cdef float[N_TERMS] terms
-        cdef float before, after, next_open, next_site, link, skipped = 0
+        cdef float before, after, next_open, next_site, link, skipped = 0, crossing = 0
         self.weigh(features, terms)
         before = max(terms[OPEN], 0)
         out.open[1], out.site[1] = -2 * before, min(terms[SITE], 2)
@@ -182,13 +182,16 @@ cdef class PairModel:
             position = FIRST_POSITION + at
             out.sharpness[position], out.bias[position] = terms[SHARPNESS], terms[BIAS]
             out.extend[position] = -max(terms[EXTEND] * features[at].occupancy, <float>0.01)
-            next_open, next_site, link = terms[OPEN], terms[SITE], 1
+            out.extend[position] -= crossing
+            next_open, next_site, link, crossing = terms[OPEN], terms[SITE], 1, 0
             if at + 1 < n:
                 self.weigh(features + at + 1, terms)
                 link = features[at + 1].link
+                crossing = features[at].occupancy + features[at + 1].occupancy - 2 * link
+                crossing = max(crossing, 0) * self.ends.crossing
             after = max(link * (next_open + terms[OPEN]) / 2, 0)
             out.extend[position] += before - after
-            out.open[position], before = -2 * after, after
+            out.open[position], before = crossing - 2 * after, after
             out.site[position] = min((next_site + terms[SITE]) / 2, 2)
             skipped += self.ends.open * profile.columns[at].first
             skipped += self.ends.extend * profile.columns[at].filled

@@ -37,19 +37,21 @@ cdef class ColumnProfile:
         result.size, result.length = 1, n
         return result
 
-    def consensus(self):
-        """The columns that half of the sequences spanning them fill, and each one's top symbol."""
+    def consensus(self, float share):
+        """The columns that this share of the sequences spanning them fill; their top symbols."""
         cdef int32_t[::1] symbols = np.full(self.n_columns, -1, np.int32)
         cdef Py_ssize_t at, item
         cdef entry top
+        cdef float covered
         for at in range(self.n_columns):
-            if 2 * self.columns[at].filled >= self.columns[at].passing + self.columns[at].last:
+            covered = self.columns[at].passing + self.columns[at].last
+            if self.columns[at].filled >= share * covered:
                 top = entry(0, 0)
                 for item in range(self.shares.starts[at], self.shares.starts[at + 1]):
                     if self.shares.entries[item].value > top.value:
                         top = self.shares.entries[item]
                 symbols[at] = top.index
-        columns = np.flatnonzero(symbols.base >= 0)
+        columns = np.flatnonzero(symbols.base >= 0).astype(np.int32)
         return columns, symbols.base[columns]
 
     def part(self, Py_ssize_t start, Py_ssize_t stop):
@@ -66,6 +68,27 @@ cdef class ColumnProfile:
         result.columns[stop - start - 1].last += self.columns[stop - 1].passing
         result.columns[stop - start - 1].passing = 0
         result.size = self.size
+        return result
+
+    def without_rare(self, const int32_t[::1] kept):
+        """The profile of these columns alone; the others must hold only rare insertions."""
+        cdef Sparse shares = Sparse(kept.shape[0], self.shares.n_columns)
+        cdef ColumnProfile result = ColumnProfile(shares)
+        cdef Py_ssize_t row, at = 0
+        cdef Column* column
+        for row in range(result.n_columns):
+            shares.copy_rows(row, 0, self.shares, kept[row], kept[row] + 1)
+            column = result.columns + row
+            column[0] = self.columns[kept[row]]
+            if row and at < kept[row]:
+                column.linked = min(column.filled, (column - 1).filled)
+            for at in range(at, kept[row]):
+                column.first += self.columns[at].first
+                if row:
+                    (column - 1).last += self.columns[at].last
+                    column.linked = max(column.linked - self.columns[at].filled, 0)
+            at = kept[row] + 1
+        result.size, result.length = self.size, self.length
         return result
 
     def joined(self, ColumnProfile other, const int32_t[:, ::1] path, double weight):

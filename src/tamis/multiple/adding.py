@@ -1,21 +1,20 @@
 """New sequences into an existing alignment, whose columns stay as they are."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tamis.multiple._profile import ColumnProfile
 from tamis.multiple._sparse import Sparse
-from tamis.multiple.aligner import FAST, Layout, align
+from tamis.multiple.aligner import FAST, align
 from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Codes, Sketch, guide_tree
-from tamis.multiple.progressive import joined, same_rows
-
-Columns = NDArray[np.int32]
+from tamis.multiple.layout import Columns, Layout, Piece, make_room, stacked
+from tamis.multiple.progressive import joined
+from tamis.multiple.realignment import Placer
 
 _MOST_NEIGHBOURS = 2000
+_LONGEST_STACKED = 4
 
 
 def add(
@@ -33,6 +32,7 @@ def add(
     rows = [row for row, codes in enumerate(old) if len(codes)]
     sequences, columns = [old[row] for row in rows], [layout.columns[row] for row in rows]
     whole, occupied = _profile_of(sequences, columns, comparer.n_symbols, threads)
+    placer = Placer(whole, comparer)
     wanted = [number for number, codes in enumerate(new) if len(codes)]
     sketch = Sketch([*sequences, *(new[number] for number in wanted)], threads)
     candidates = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_NEIGHBOURS)).astype(np.int64)
@@ -49,16 +49,21 @@ def add(
         )
         near = comparer.posteriors(query, neighbour).times(onto_whole, 1e-3)
         trust = np.clip(1 - distances[index], 0.2, 0.8)
-        path = near.mixed(comparer.posteriors(query, whole), trust, same_rows(near)).best_path()
-        partners = path[path[:, 0] >= 0, 1]
+        partners = placer.place(query, near, trust)
         return np.where(partners >= 0, occupied[partners], -1)
+
+    def arrange(pieces: list[Piece]) -> Layout:
+        inserted = [new[number][run] for number, run in pieces]
+        if len(inserted) == 1 or max(map(len, inserted)) <= _LONGEST_STACKED:
+            return stacked(pieces)
+        return align(inserted, comparer, FAST, threads)[0]
 
     placed = [np.empty(0, np.int32)] * len(new)
     for number, partners in zip(
         wanted, comparer.map(place, range(len(wanted)), threads), strict=True
     ):
         placed[number] = partners
-    return _make_room(new, placed, layout.n_columns, comparer, threads)
+    return make_room(placed, layout.n_columns, arrange)
 
 
 def _profile_of(
@@ -82,42 +87,3 @@ def _profile_of(
             path[np.searchsorted(both, own), side] = np.arange(len(own))
         parts[node] = joined(first, second, path), both
     return take(node)
-
-
-def _make_room(
-    new: Sequence[Codes],
-    placed: list[Columns],
-    n_columns: int,
-    comparer: Comparer,
-    threads: int | None,
-) -> tuple[Layout, Columns]:
-    """Open columns for the residues that `placed` marks with -1."""
-    insertions: dict[int, list[tuple[int, slice]]] = defaultdict(list)
-    for number, partners in enumerate(placed):
-        edges = np.flatnonzero(np.diff(partners < 0, prepend=False, append=False))
-        for start, stop in edges.reshape(-1, 2).tolist():
-            # An insertion follows its row's last column, or at the start precedes its first.
-            site = (
-                partners[start - 1] + 1 if start else partners[stop] if stop < len(partners) else 0
-            )
-            insertions[int(site)].append((number, slice(start, stop)))
-
-    widths = np.zeros(n_columns + 1, np.int32)
-    layouts = {}
-    for site, pieces in insertions.items():
-        layouts[site] = _align_insertions([new[n][piece] for n, piece in pieces], comparer, threads)
-        widths[site] = layouts[site].n_columns
-    moved = (np.cumsum(widths) + np.arange(n_columns + 1)).astype(np.int32)
-    columns = [moved[partners] for partners in placed]
-    for site, pieces in insertions.items():
-        for (number, piece), within in zip(pieces, layouts[site].columns, strict=True):
-            columns[number][piece] = moved[site] - widths[site] + within
-    return Layout(columns, int(moved[-1])), moved[:-1]
-
-
-def _align_insertions(pieces: list[Codes], comparer: Comparer, threads: int | None) -> Layout:
-    """Pieces too short to tell anything are just stacked."""
-    longest = max(map(len, pieces))
-    if longest > 4 and len(pieces) > 1:
-        return align(pieces, comparer, FAST, threads)[0]
-    return Layout([np.arange(len(piece), dtype=np.int32) for piece in pieces], longest)

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tamis.multiple.comparer import Comparer
 from tamis.multiple.consistency import join_consistently
 from tamis.multiple.guide_tree import Codes, GuideTree, groups_of, guide_tree
+from tamis.multiple.layout import Layout
 from tamis.multiple.progressive import Joins
+from tamis.multiple.realignment import realign
 
+_FEWEST_TO_REALIGN = 48
+"""In a smaller alignment, a sequence's own share of the profile would hold it in place."""
 _MOST_STORED_COLUMNS = 5e6
 """Of posteriors between witnesses, which then take about 300 MB."""
 
@@ -26,6 +29,8 @@ class Effort(NamedTuple):
     """Comparing witnesses may take this many cells of dynamic programming …"""
     pairs_per_sequence: float
     """… or this many comparisons for each sequence, if that is more."""
+    lonely_distance: float
+    """A sequence that was joined from farther than this is realigned to the final profile."""
 
     def n_witnesses(self, sequences: Sequence[Codes]) -> int:
         """How many groups are joined by consistency; 1 for none."""
@@ -36,15 +41,8 @@ class Effort(NamedTuple):
         return n if n >= self.witnesses[0] else 1
 
 
-ACCURATE = Effort(n_seeds=1000, witnesses=(3, 64), witness_cells=8e7, pairs_per_sequence=1.5)
-FAST = Effort(n_seeds=200, witnesses=(8, 24), witness_cells=0, pairs_per_sequence=0.1)
-
-
-class Layout(NamedTuple):
-    """An alignment, as the column of each residue of each sequence."""
-
-    columns: list[NDArray[np.int32]]
-    n_columns: int
+ACCURATE = Effort(1000, (3, 48), witness_cells=8e7, pairs_per_sequence=1.5, lonely_distance=0.3)
+FAST = Effort(200, (8, 24), witness_cells=0, pairs_per_sequence=0.1, lonely_distance=0.7)
 
 
 def align(
@@ -77,8 +75,8 @@ def align(
 def _align_distinct(
     sequences: Sequence[Codes], comparer: Comparer, effort: Effort, threads: int | None
 ) -> tuple[Layout, GuideTree]:
-    tree = guide_tree(sequences, effort.n_seeds, threads)
-    n_plain = len(sequences) - effort.n_witnesses(sequences)
+    tree, n = guide_tree(sequences, effort.n_seeds, threads), len(sequences)
+    n_plain = n - effort.n_witnesses(sequences)
     joins = Joins(sequences, comparer.n_symbols)
     groups = joins.follow(tree.children[:n_plain], comparer, threads)
     if len(groups) == 1:
@@ -87,4 +85,8 @@ def _align_distinct(
         whole, top = join_consistently(list(groups.values()), joins, comparer, threads)
         tree = tree.with_top(list(groups), top)
     columns = joins.columns(whole)
-    return Layout([columns[n] for n in range(len(sequences))], whole.profile.n_columns), tree
+    layout = Layout([columns[number] for number in range(n)], whole.profile.n_columns)
+    distant = tree.children[:n_plain][tree.heights[:n_plain] > effort.lonely_distance]
+    if n >= _FEWEST_TO_REALIGN and (lonely := distant[distant < n].tolist()):
+        layout = realign(sequences, lonely, layout, whole.profile, comparer, threads)
+    return layout, tree

@@ -63,7 +63,7 @@ def _cuts(first: ColumnProfile, second: ColumnProfile) -> list[tuple[int, int]]:
     They lie in the middle of long matches, on the longest chain of the words that each consensus
     has once. A sparse chain might be a stray repeat, so it gives none.
     """
-    (a_columns, a), (b_columns, b) = first.consensus(), second.consensus()
+    (a_columns, a), (b_columns, b) = first.consensus(0.5), second.consensus(0.5)
     if min(len(a), len(b)) < _BLOCK_COLUMNS:
         return []
     length = kmers.word_length(_WORD_BITS, kmers.chance_of_identity(a))

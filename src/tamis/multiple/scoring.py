@@ -36,6 +36,8 @@ class Ends(NamedTuple):
     """A terminal gap."""
     extend: float
     """Each residue of a terminal gap."""
+    crossing: float = 0.7
+    """Running a gap on where the profile's own gaps start or end, for their share."""
 
 
 @dataclass(frozen=True, eq=False)
