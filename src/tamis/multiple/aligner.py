@@ -42,7 +42,7 @@ class Effort(NamedTuple):
 
 
 ACCURATE = Effort(1000, (3, 48), witness_cells=8e7, pairs_per_sequence=1.5, lonely_distance=0.3)
-FAST = Effort(200, (8, 24), witness_cells=0, pairs_per_sequence=0.1, lonely_distance=0.7)
+FAST = Effort(144, (8, 24), witness_cells=0, pairs_per_sequence=0.1, lonely_distance=0.75)
 
 
 def align(
