@@ -37,8 +37,8 @@ def make_rule(profiles: Sequence[Profile], options: SearchOptions) -> Rule:
 
 def look_up(table: Mapping[str, Value], profile: Profile) -> Value | None:
     """By the profile's name, or its accession with or without the version."""
-    accession = profile.accession or profile.name
-    keys = (profile.name, accession, profile.accession and accession.partition(".")[0])
+    accession = profile.accession or ""
+    keys = (profile.name, accession, accession.partition(".")[0])
     return next((table[key] for key in keys if key and key in table), None)
 
 

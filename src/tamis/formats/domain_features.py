@@ -14,6 +14,7 @@ from tamis.formats.hit_writer import HitWriter, Run
 from tamis.formats.sequences import read_blocks
 from tamis.formats.tables import TableWriter
 from tamis.results.columns import Column
+from tamis.results.sources import DomainRows
 from tamis.results.table import Table
 from tamis.results.targets import hit_sequences, pick
 
@@ -25,17 +26,16 @@ class Gff3Writer(TableWriter):
     """The score is the domain's E-value, as the format advises; other columns are attributes."""
 
     only_domains = True
-    _type = "match"
     _n_features = 0
 
     def start(self, columns: Sequence[Column]) -> None:
         gff3.write([], self.file)
 
-    def write(self, hits: Hits) -> None:
-        self._type = "nucleotide_match" if hits.profiles[0].alphabet.is_nucleic else "protein_match"
-        super().write(hits)
-
     def write_rows(self, table: Table) -> None:
+        kind = "match"
+        if isinstance(table.source, DomainRows):
+            is_nucleic = table.source.hits.profiles[0].alphabet.is_nucleic
+            kind = "nucleotide_match" if is_nucleic else "protein_match"
         others = [column for column in table.definitions if column.name not in _IN_FIXED_COLUMNS]
         for row in table.select(_IN_FIXED_COLUMNS, "i_evalue", table.columns):
             self._n_features += 1
@@ -47,7 +47,7 @@ class Gff3Writer(TableWriter):
                 **{column.name: column.text(row[column.name]) for column in others},
             }
             score = None if isnan(row["i_evalue"]) else f"{row['i_evalue']:.3g}"
-            place = (row["sequence"], "tamis", self._type, start, end)
+            place = (row["sequence"], "tamis", kind, start, end)
             feature = gff3.Feature(*place, score, row["strand"], None, attributes)
             self.file.write(gff3.format_feature(feature).encode())
 

@@ -18,14 +18,22 @@ from tamis.results._found cimport (
     sequence_coverage,
 )
 
+from tamis.engine.spool import release_pages
+
+cdef enum:
+    HITS_PER_PAUSE = 32768
+
 # The weight of a domain that scores 0 or less: it displaces nothing, but stays if it is alone.
 cdef double LEAST_WEIGHT = 1e-6
 
 
+# What is sorted carries all that it is sorted by, so records are read only once, in their order.
+# Ties go by `position` among the hits, which unlike an offset does not depend on shards.
 cdef struct Interval:
-    int64_t sequence, low, high
-    const Hit* hit
-    int32_t domain
+    int64_t sequence, position, low, high
+    double log_p
+    float score
+    int32_t profile, domain
     int32_t track  # only intervals of one sequence and track compete
 
 cdef struct Best:
@@ -33,15 +41,17 @@ cdef struct Best:
     Py_ssize_t n_compatible  # how many of them end before this one starts
 
 cdef struct Candidate:
-    int64_t sequence
-    const Hit* hit
-    Py_ssize_t position
+    int64_t sequence, position
+    float score
+    int32_t profile
+    bint included
 
 
 cdef class Selection:
     cdef const uint8_t[::1] memory, old_mask
     cdef const int64_t[::1] offsets
     cdef Records records
+    cdef object source
     cdef bytearray mask
     cdef uint8_t* hidden
     cdef Buffer items, scratch
@@ -49,7 +59,7 @@ cdef class Selection:
     def __cinit__(self, hits):
         self.memory, self.old_mask, self.offsets = hits.records, hits.hidden, hits.offsets
         self.mask = bytearray(hits.hidden or self.memory.shape[0] // sizeof(Domain) + 1)
-        self.hidden = self.mask
+        self.source, self.hidden = hits.records, self.mask
         self.records = records_of(self.memory, self.old_mask)
         self.records.hidden = self.hidden
 
@@ -57,8 +67,16 @@ cdef class Selection:
         release(&self.items)
         release(&self.scratch)
 
-    cdef inline void hide(self, const Domain* domain) noexcept nogil:
-        self.hidden[mask_index(self.records, domain)] = True
+    cdef inline const Hit* next_hit(self, Py_ssize_t position) except NULL nogil:
+        """For a pass over all hits, which now and then lets go of mapped pages and takes Ctrl-C."""
+        if position % HITS_PER_PAUSE == 0:
+            with gil:
+                release_pages(self.source)
+        return hit_at(self.records, self.offsets[position])
+
+    cdef inline void hide(self, Py_ssize_t position, int domain) noexcept nogil:
+        cdef const Hit* hit = hit_at(self.records, self.offsets[position])
+        self.hidden[mask_index(self.records, domains_of(hit) + domain)] = True
 
     def result(self, bint keep_included_hits=False):
         """The offsets of the hits that have a domain left, and the mask."""
@@ -69,7 +87,7 @@ cdef class Selection:
         cdef bint keep
         with nogil:
             for at in range(self.offsets.shape[0]):
-                hit = hit_at(self.records, self.offsets[at])
+                hit = self.next_hit(at)
                 keep = keep_included_hits and hit.included
                 for index in range(hit.n_domains):
                     keep |= is_shown(self.records, domains_of(hit) + index)
@@ -90,7 +108,7 @@ cdef class Selection:
         cdef Py_ssize_t at, index
         with nogil:
             for at in range(self.offsets.shape[0]):
-                hit = hit_at(self.records, self.offsets[at])
+                hit = self.next_hit(at)
                 for index in range(hit.n_domains):
                     domain = domains_of(hit) + index
                     if (
@@ -99,7 +117,7 @@ cdef class Selection:
                         or identity(domain) < least_identity
                         or (only_included and not domain.included)
                     ):
-                        self.hide(domain)
+                        self.hide(at, index)
 
     cdef Py_ssize_t collect(
         self, const int32_t* groups, bint envelopes, int64_t max_overlap, bint by_strand
@@ -113,7 +131,7 @@ cdef class Selection:
         self.items.size = 0
         reserve(&self.items, self.offsets.shape[0] * sizeof(Interval))
         for at in range(self.offsets.shape[0]):
-            hit = hit_at(self.records, self.offsets[at])
+            hit = self.next_hit(at)
             group = groups[hit.profile_index] if groups else 0
             for index in range(hit.n_domains):
                 d = domains_of(hit) + index
@@ -124,9 +142,12 @@ cdef class Selection:
                 low = min(first, last)
                 (<Interval*>extend(&self.items, sizeof(Interval)))[0] = Interval(
                     hit.sequence_index,
+                    at,
                     low,
                     max(low, max(first, last) - max_overlap),
-                    hit,
+                    d.log_p,
+                    d.score,
+                    hit.profile_index,
                     index,
                     2 * group + (by_strand and d.step < 0),
                 )
@@ -172,14 +193,14 @@ cdef class Selection:
                     high = middle
             best[i].n_compatible = low
             best[i + 1].total = max(
-                best[i].total, best[low].total + max(domain_of(intervals + i).score, LEAST_WEIGHT)
+                best[i].total, best[low].total + max(intervals[i].score, LEAST_WEIGHT)
             )
         high = n
         for i in reversed(range(n)):
             if i < high and best[i + 1].total > best[i].total:
                 high = best[i].n_compatible
             else:
-                self.hide(domain_of(intervals + i))
+                self.hide(intervals[i].position, intervals[i].domain)
         return 0
 
     cdef int keep_most_significant(self, Interval* intervals, Py_ssize_t n, nestings) except -1:
@@ -191,9 +212,9 @@ cdef class Selection:
                 kept = intervals + other
                 if (
                     max(kept.low, intervals[i].low) <= min(kept.high, intervals[i].high)
-                    and (kept.hit.profile_index, intervals[i].hit.profile_index) not in nestings
+                    and (kept.profile, intervals[i].profile) not in nestings
                 ):
-                    self.hide(domain_of(intervals + i))
+                    self.hide(intervals[i].position, intervals[i].domain)
                     break
             else:
                 intervals[n_kept] = intervals[i]
@@ -211,7 +232,7 @@ cdef class Selection:
         cdef int32_t[::1] domain_view = domains
         cdef const Interval* intervals = <Interval*>self.items.data
         for at in range(n):
-            offset_view[at] = <const uint8_t*>intervals[at].hit - self.records.start
+            offset_view[at] = self.offsets[intervals[at].position]
             domain_view[at] = intervals[at].domain
             if not at or intervals[at].sequence != intervals[at - 1].sequence:
                 starts.append(at)
@@ -228,28 +249,25 @@ cdef class Selection:
         cdef const Hit* hit
         with nogil:
             for at in range(n):
-                hit = hit_at(self.records, self.offsets[at])
-                hits[at] = Candidate(hit.sequence_index, hit, at)
+                hit = self.next_hit(at)
+                hits[at] = Candidate(
+                    hit.sequence_index, at, hit.score, hit.profile_index, hit.included
+                )
             qsort(hits, n, sizeof(Candidate), by_score)
         firsts, seconds = array("q"), array("q")
         while start < n:
             stop = first = second = start
             while stop < n and hits[stop].sequence == hits[start].sequence:
                 stop += 1
-            while first < stop and only_included and not hits[first].hit.included:
+            while first < stop and only_included and not hits[first].included:
                 first += 1
             if first < stop:
-                hit = hits[first].hit
-                while second < stop and hits[second].hit.profile_index == hit.profile_index:
+                while second < stop and hits[second].profile == hits[first].profile:
                     second += 1
                 firsts.append(hits[first].position)
                 seconds.append(hits[second if second < stop else first].position)
             start = stop
         return firsts, seconds
-
-
-cdef inline const Domain* domain_of(const Interval* interval) noexcept nogil:
-    return domains_of(interval.hit) + interval.domain
 
 
 cdef Py_ssize_t chain_length(const Interval* intervals, Py_ssize_t n) noexcept nogil:
@@ -269,14 +287,8 @@ cdef inline int compare_tracks(const Interval* a, const Interval* b) noexcept no
     return order(a.sequence, b.sequence) or order(a.track, b.track)
 
 
-cdef inline int break_tie(const Hit* a, int of_a, const Hit* b, int of_b) noexcept nogil:
-    """Never by address, which depends on how the search was split."""
-    return (
-        order(a.profile_index, b.profile_index)
-        or order(domains_of(a)[of_a].ali_from, domains_of(b)[of_b].ali_from)
-        or order(domains_of(a)[of_a].ali_to, domains_of(b)[of_b].ali_to)
-        or order(of_a, of_b)
-    )
+cdef inline int by_position(const Interval* a, const Interval* b) noexcept nogil:
+    return order(a.profile, b.profile) or order(a.position, b.position) or order(a.domain, b.domain)
 
 
 cdef int by_start(const void* first, const void* second) noexcept nogil:
@@ -288,17 +300,13 @@ cdef int by_start(const void* first, const void* second) noexcept nogil:
 cdef int by_end(const void* first, const void* second) noexcept nogil:
     cdef const Interval* a = <const Interval*>first
     cdef const Interval* b = <const Interval*>second
-    return order(a.high, b.high) or break_tie(a.hit, a.domain, b.hit, b.domain)
+    return order(a.high, b.high) or by_position(a, b)
 
 
 cdef int by_significance(const void* first, const void* second) noexcept nogil:
     cdef const Interval* a = <const Interval*>first
     cdef const Interval* b = <const Interval*>second
-    return (
-        order(domain_of(a).log_p, domain_of(b).log_p)
-        or order(domain_of(b).score, domain_of(a).score)
-        or break_tie(a.hit, a.domain, b.hit, b.domain)
-    )
+    return order(a.log_p, b.log_p) or order(b.score, a.score) or by_position(a, b)
 
 
 cdef int by_score(const void* first, const void* second) noexcept nogil:
@@ -306,7 +314,7 @@ cdef int by_score(const void* first, const void* second) noexcept nogil:
     cdef const Candidate* b = <const Candidate*>second
     return (
         order(a.sequence, b.sequence)
-        or order(b.hit.score, a.hit.score)
-        or order(a.hit.log_p, b.hit.log_p)
-        or break_tie(a.hit, 0, b.hit, 0)
+        or order(b.score, a.score)
+        or order(a.profile, b.profile)
+        or order(a.position, b.position)
     )
