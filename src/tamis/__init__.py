@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names are imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "Alignment": "core.alignment",
+    "BuildOptions": "plan7.options",
     "Clans": "results.selection",
     "ClusterError": "core.errors",
     "Domain": "engine.hits",
@@ -61,6 +62,7 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from tamis import annotate as annotate
+    from tamis import family as family
     from tamis import markov as markov
     from tamis import multiple as multiple
     from tamis import pairwise as pairwise
@@ -68,6 +70,7 @@ if TYPE_CHECKING:
     from tamis.api.build import build as build
     from tamis.api.build import build_all as build_all
     from tamis.api.calibrate import calibrate as calibrate
+    from tamis.api.cpg import find_cpg_islands as find_cpg_islands
     from tamis.api.genes import find_genes as find_genes
     from tamis.api.merge import merge as merge
     from tamis.api.msa import msa as msa
@@ -91,6 +94,8 @@ if TYPE_CHECKING:
     from tamis.engine.options import SearchOptions as SearchOptions
     from tamis.engine.options import Threshold as Threshold
     from tamis.engine.rounds import IteratedHits as IteratedHits
+    from tamis.family.gapless import GaplessProfile as GaplessProfile
+    from tamis.family.profile_hmm import ProfileHMM as ProfileHMM
     from tamis.formats.alignments import read_alignment as read_alignment
     from tamis.formats.alignments import read_alignments as read_alignments
     from tamis.formats.alignments import write_alignments as write_alignments
@@ -103,6 +108,7 @@ if TYPE_CHECKING:
     from tamis.formats.threshold_table import read_thresholds as read_thresholds
     from tamis.markov.chain import MarkovChain as MarkovChain
     from tamis.markov.hmm import HMM as HMM
+    from tamis.plan7.options import BuildOptions as BuildOptions
     from tamis.plan7.profile import Profile as Profile
     from tamis.results.selection import Clans as Clans
     from tamis.results.table import Table as Table

@@ -151,3 +151,9 @@ def test_a_terminal_gets_a_progress_bar(files):
     os.close(screen)
     os.close(terminal)
     assert b"sequences/s" in shown
+
+
+@pytest.mark.parametrize("command", ["search", "scan", "align", "similar", "msa", "cpg", "genes"])
+def test_a_missing_file_is_not_taken_for_residues(cli, files, command):
+    first = {"similar": [files[1]], "msa": [], "cpg": [], "genes": []}.get(command, [files[0]])
+    assert "GATTACA: No such file" in cli(command, *first, "GATTACA", status=1).stderr

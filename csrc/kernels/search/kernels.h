@@ -31,7 +31,8 @@ struct model {
     const uint32_t *members; /* by code: a bit for each canonical residue that it stands for */
 };
 
-enum part { SCORES = 1, MSV_TABLE = 2, VITERBI_TABLES = 4, ODDS_TABLES = 8, FINISHED_PARTS = 14 };
+enum part { SCORES = 1, MSV_TABLE = 2, VITERBI_TABLES = 4, ODDS_TABLES = 8, LEAN_TABLES = 16 };
+enum { FINISHED_PARTS = MSV_TABLE | VITERBI_TABLES | ODDS_TABLES | LEAN_TABLES };
 
 /* The vectors that Forward and Backward keep for each stripe. */
 enum odds_step {
@@ -63,6 +64,10 @@ struct tables {
     float *odds_steps;             /* by stripe, by enum odds_step */
     float *lane_steps;
     int32_t *position; /* by node: stripe * lanes + lane */
+
+    int suits_lean;            /* if not, LEAN_TABLES are empty */
+    int n_entering, n_leaving; /* stripes that deletions from, or to, another lane reach */
+    float *lean_steps, *lean_entering, *lean_leaving, *lean_spans, *lean_odds;
 
     size_t finished_bytes; /* of all parts but SCORES */
     void *row; /* the integer filters' working row */
@@ -97,12 +102,6 @@ struct sweep {
 
 /* Vectors per stripe of a kept Forward row. KEEP_ALL rows end with the vector of carried Ds. */
 enum keep { KEEP_NONE = 0, KEEP_EMITTING = 2, KEEP_ALL = 3 };
-
-/* A model for passes that keep no cells. Its vectors lie in memory that the caller owns. */
-struct lean_tables {
-    const float *steps, *entering, *leaving, *spans, *odds;
-    int n_entering, n_leaving; /* stripes that deletions from, or to, another lane reach */
-};
 
 struct accuracy_sweep {
     ptrdiff_t n_rows;
@@ -176,12 +175,9 @@ struct search_kernels {
     void (*forward)(const struct tables *, const struct sweep *, int keep);
     /* Reads backward[n_rows] and fills the rest. Turns KEEP_EMITTING cells into posteriors. */
     void (*backward)(const struct tables *, const struct sweep *);
-    size_t (*lean_bytes)(const struct tables *);
-    /* Needs ODDS_TABLES. Returns 0 if the model does not suit the lean passes. */
-    int (*prepare_lean)(const struct tables *, struct lean_tables *, void *memory);
-    /* As the two above with KEEP_NONE, but for rounding. */
-    void (*lean_forward)(const struct tables *, const struct lean_tables *, const struct sweep *);
-    void (*lean_backward)(const struct tables *, const struct lean_tables *, const struct sweep *);
+    /* The same with no cells kept, for less; their states are not those of the two above. */
+    void (*lean_forward)(const struct tables *, const struct sweep *);
+    void (*lean_backward)(const struct tables *, const struct sweep *);
     void (*accuracy)(const struct tables *, const struct accuracy_sweep *);
     /* For each canonical residue, the sum over nodes of usage times (match odds - 1). */
     void (*expected_odds)(const struct tables *, const float *usage, float *excess);

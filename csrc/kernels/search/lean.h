@@ -1,7 +1,7 @@
-/* Forward and Backward for when only the flanks are wanted, as over a window of a genome.
+/* Forward and Backward for when only the flanks are wanted, as over a whole target.
  *
- * A model of thousands of nodes outgrows the first cache, and a row then costs what it loads. Each
- * state is measured in a unit of its own that makes one of its steps 1, which leaves five:
+ * A row costs what it loads. So each state is measured in a unit of its own that makes one of its
+ * steps 1, which leaves five:
  *
  *   m(i,k) = odds_k(x_i) * (h(i-1,k-1) + B(i-1))       h(i,k)   = m + a_k * n(i,k) + b_k * d(i,k)
  *   n(i+1,k) = m + II_k * n(i,k)                       d(i,k+1) = m + c_k * d(i,k)
@@ -17,10 +17,6 @@
 
 #define LEAST_LEAN_STEP 1e-7f
 enum { LEAN_A, LEAN_B, LEAN_C, LEAN_II, LEAN_EXIT, N_LEAN_STEPS };
-
-static size_t lean_bytes(const struct tables *t) {
-    return ((size_t)t->stripes * (size_t)(N_LEAN_STEPS + 2 + t->model.n_codes) + 2 * N_SCAN_STEPS) * V_BYTES;
-}
 
 /* The value of each node's successor in a stripe of the table of odds steps. */
 V_INLINE v_f32 step_after(const v_f32 *steps, int Q, int q, int step) {
@@ -40,17 +36,17 @@ V_INLINE v_f32 deletion_unit(const v_f32 *steps, int Q, int q) {
     return ratio_or(match_unit(steps, Q, q), steps[q * N_ODDS_STEPS + O_MD], 0);
 }
 
-static int prepare_lean(const struct tables *t, struct lean_tables *lean, void *memory) {
+/* Needs ODDS_TABLES. Returns whether the model suits these passes. */
+static int prepare_lean(struct tables *t) {
     const int Q = t->stripes;
     const v_f32 *steps = (const v_f32 *)t->odds_steps, zero = splat_f32(0);
     if (t->has_closed_steps) return 0;
     for (int at = N_TRANSITIONS; at < t->model.n_nodes * N_TRANSITIONS; at++)
         if (t->model.transitions[at] < LEAST_LEAN_STEP) return 0;
 
-    v_f32 *out = memory, *entering = out + Q * N_LEAN_STEPS, *leaving = entering + Q;
-    v_f32 *spans = leaving + Q, *odds = spans + 2 * N_SCAN_STEPS;
-    *lean = (struct lean_tables){(float *)out, (float *)entering, (float *)leaving, (float *)spans,
-                                 (float *)odds, 0, 0};
+    v_f32 *out = (v_f32 *)t->lean_steps, *spans = (v_f32 *)t->lean_spans, *odds = (v_f32 *)t->lean_odds;
+    v_f32 *entering = (v_f32 *)t->lean_entering, *leaving = (v_f32 *)t->lean_leaving;
+    t->n_entering = t->n_leaving = 0;
     v_f32 unit_here = V_SHIFT_UP(deletion_unit(steps, Q, Q - 1), zero, 1), product = splat_f32(1);
     for (int q = 0; q < Q; q++) {
         const v_f32 *step = steps + q * N_ODDS_STEPS;
@@ -64,7 +60,7 @@ static int prepare_lean(const struct tables *t, struct lean_tables *lean, void *
         for (int code = 0; code < t->model.n_codes; code++)
             odds[code * Q + q] = ((const v_f32 *)t->odds)[code * Q + q] * (step[O_ENTRY] * unit);
         entering[q] = product * node[LEAN_B];
-        if (V_ANY(entering[q] > 0)) lean->n_entering = q + 1;
+        if (V_ANY(entering[q] > 0)) t->n_entering = q + 1;
         product *= node[LEAN_C];
         unit_here = unit_next;
     }
@@ -78,22 +74,21 @@ static int prepare_lean(const struct tables *t, struct lean_tables *lean, void *
     product = splat_f32(1);
     for (int q = Q - 1; q >= 0; product *= out[q-- * N_LEAN_STEPS + LEAN_C]) {
         leaving[q] = product;
-        if (V_ANY(product > 0)) lean->n_leaving = Q - q;
+        if (V_ANY(product > 0)) t->n_leaving = Q - q;
     }
     return 1;
 }
 
-static void lean_forward(const struct tables *t, const struct lean_tables *lean,
-                         const struct sweep *sweep) {
-    const int Q = t->stripes, n_entering = lean->n_entering;
-    const v_f32 *odds = (const v_f32 *)lean->odds, *entering = (const v_f32 *)lean->entering;
-    const v_f32 *lanes = (const v_f32 *)lean->spans, zero = splat_f32(0);
+static void lean_forward(const struct tables *t, const struct sweep *sweep) {
+    const int Q = t->stripes, n_entering = t->n_entering;
+    const v_f32 *odds = (const v_f32 *)t->lean_odds, *entering = (const v_f32 *)t->lean_entering;
+    const v_f32 *lanes = (const v_f32 *)t->lean_spans, zero = splat_f32(0);
     const struct flanks flanks = sweep->flanks;
     v_f32 *state = (v_f32 *)sweep->state, carry = state[2 * Q];
     struct specials s = sweep->forward[0];
 
     for (ptrdiff_t i = 1; i <= sweep->n_rows; i++) {
-        const v_f32 *emission = odds + sweep->residues[i - 1] * Q, *step = (const v_f32 *)lean->steps;
+        const v_f32 *emission = odds + sweep->residues[i - 1] * Q, *step = (const v_f32 *)t->lean_steps;
         v_f32 diagonal = V_SHIFT_UP(fma_f32(carry, entering[Q - 1], state[2 * Q - 2]), zero, 1);
         v_f32 begin = splat_f32(s.b), d = zero, ends = zero;
 #define LEAN_FORWARD_CELL(NEXT_DIAGONAL)                                      \
@@ -120,12 +115,11 @@ static void lean_forward(const struct tables *t, const struct lean_tables *lean,
     state[2 * Q] = carry;
 }
 
-static void lean_backward(const struct tables *t, const struct lean_tables *lean,
-                          const struct sweep *sweep) {
-    const int Q = t->stripes, n_unreached = Q - lean->n_leaving;
-    const v_f32 *odds = (const v_f32 *)lean->odds, *leaving = (const v_f32 *)lean->leaving;
-    const v_f32 *steps = (const v_f32 *)lean->steps;
-    const v_f32 *lanes = (const v_f32 *)lean->spans, zero = splat_f32(0);
+static void lean_backward(const struct tables *t, const struct sweep *sweep) {
+    const int Q = t->stripes, n_unreached = Q - t->n_leaving;
+    const v_f32 *odds = (const v_f32 *)t->lean_odds, *leaving = (const v_f32 *)t->lean_leaving;
+    const v_f32 *steps = (const v_f32 *)t->lean_steps;
+    const v_f32 *lanes = (const v_f32 *)t->lean_spans, zero = splat_f32(0);
     const struct flanks flanks = sweep->flanks;
     v_f32 *state = (v_f32 *)sweep->state, carry = state[2 * Q];
     struct specials s = sweep->backward[sweep->n_rows];

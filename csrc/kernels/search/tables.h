@@ -12,6 +12,11 @@ static uintptr_t place_finished(struct tables *t, uintptr_t end) {
     PLACE(odds_steps, N_ODDS_STEPS * t->stripes);
     PLACE(lane_steps, N_LANE_STEPS);
     PLACE(position, t->stripes);
+    PLACE(lean_steps, N_LEAN_STEPS * t->stripes);
+    PLACE(lean_entering, t->stripes);
+    PLACE(lean_leaving, t->stripes);
+    PLACE(lean_spans, 2 * N_SCAN_STEPS);
+    PLACE(lean_odds, n_codes * (size_t)t->stripes);
     return end;
 }
 
@@ -41,11 +46,12 @@ static void lay_out(struct tables *t, const struct model *model, void *memory) {
 }
 
 static void prepare(struct tables *t, int parts) {
-    int missing = parts & ~t->ready;
+    int missing = (parts & LEAN_TABLES ? parts | ODDS_TABLES : parts) & ~t->ready;
     if (missing && !(t->ready & SCORES)) prepare_scores(t);
     if (missing & MSV_TABLE) prepare_msv(t);
     if (missing & VITERBI_TABLES) prepare_viterbi(t);
     if (missing & ODDS_TABLES) prepare_odds(t);
+    if (missing & LEAN_TABLES) t->suits_lean = prepare_lean(t);
     t->ready |= missing;
 }
 

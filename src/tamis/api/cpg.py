@@ -1,7 +1,6 @@
 """Finding and classifying CpG islands, and training a model of them."""
 
 import os
-import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -97,9 +96,6 @@ def _chosen(model: Model) -> CpgModel:
 
 
 def _blocks(sequences: Sequences, mask: bool) -> Iterator[SequenceBlock]:
-    is_bases = isinstance(sequences, str) and re.fullmatch(r"(?i)[ACGTN\s]{20,}", sequences)
-    if is_bases and not os.path.exists(cast(str, sequences)):  # soft-masked, it looks like a path
-        sequences = [sequences]
     return read_blocks(sequences, None if mask else DNA, _BLOCK_BYTES)
 
 

@@ -5,6 +5,14 @@ import click
 HMMER_THREADS = 2
 """The default of HMMER's --cpu, and so of the launchers'."""
 
+
+class FileName(str):
+    """An argument that names a file, even if it could be read as residues."""
+
+    def __fspath__(self) -> str:
+        return str(self)
+
+
 cpu_option = click.option(
     "--cpu",
     "threads",

@@ -2,14 +2,14 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from tamis.core._buffer cimport Buffer
-from tamis.engine._kernels cimport Flanks, LeanTables, Sweep
+from tamis.engine._kernels cimport Flanks, Sweep
 from tamis.engine._library cimport Workspace
 
 
 cdef class ForwardMatrix:
     cdef Workspace work
     cdef Sweep whole
-    cdef const LeanTables* lean  # if set, passes that keep no cells use it
+    cdef bint is_lean
     cdef int keep
     cdef Py_ssize_t block_rows, n_blocks, row_floats, state_floats, resident_block
     cdef Buffer forward_specials, backward_specials, state, cells

@@ -8,7 +8,7 @@ from libc.math cimport M_LN2, log, sqrt
 from libc.string cimport memset
 
 from tamis.core._buffer cimport release, reserve
-from tamis.engine._kernels cimport KEEP_ALL, KEEP_NONE, ODDS_TABLES, Specials
+from tamis.engine._kernels cimport KEEP_ALL, KEEP_NONE, LEAN_TABLES, ODDS_TABLES, Specials
 from tamis.engine._matrix_memory cimport reserve_matrix
 
 cdef Py_ssize_t matrix_budget = 48 << 20
@@ -41,7 +41,8 @@ cdef class ForwardMatrix:
         self, const uint8_t* residues, Py_ssize_t n_rows, Flanks flanks, int keep
     ) except? -1 nogil:
         """Forward over at least one residue; returns the score in nats."""
-        self.work.kernels.prepare(&self.work.tables, ODDS_TABLES)
+        self.work.kernels.prepare(&self.work.tables, ODDS_TABLES if keep else LEAN_TABLES)
+        self.is_lean = keep == KEEP_NONE and self.work.tables.suits_lean
         cdef Py_ssize_t stripes = self.work.tables.stripes, block
         self.keep = keep
         self.state_floats = (2 * stripes + 1) * self.work.lanes
@@ -77,8 +78,8 @@ cdef class ForwardMatrix:
             sweep = self.block_sweep(block)
             if checkpointed:
                 memcpy(edges + block * state_bytes, sweep.state, state_bytes)
-            if self.lean and keep == KEEP_NONE:
-                self.work.kernels.lean_forward(&self.work.tables, self.lean, &sweep)
+            if self.is_lean:
+                self.work.kernels.lean_forward(&self.work.tables, &sweep)
             else:
                 self.work.kernels.forward(&self.work.tables, &sweep, 0 if checkpointed else keep)
             self.work.spend(sweep.n_rows)
@@ -108,8 +109,8 @@ cdef class ForwardMatrix:
                 memcpy(edges + block * state_bytes, sweep.state, state_bytes)
             if checkpointed or self.keep == KEEP_NONE:
                 sweep.cells = NULL
-            if self.lean and self.keep == KEEP_NONE:
-                self.work.kernels.lean_backward(&self.work.tables, self.lean, &sweep)
+            if self.is_lean:
+                self.work.kernels.lean_backward(&self.work.tables, &sweep)
             else:
                 self.work.kernels.backward(&self.work.tables, &sweep)
             self.work.spend(sweep.n_rows)

@@ -8,7 +8,7 @@ cdef extern from "kernels/search/kernels.h" nogil:
         MAX_CODES, MAX_CANONICAL, MAX_POSTERIOR_POWER
         T_MM, T_MI, T_MD, T_IM, T_II, T_DM, T_DD, N_TRANSITIONS, T_ENTRY, N_NODE_ROWS
         MSV_BASE, MSV_EXIT, VITERBI_BASE, VITERBI_EXIT
-        SCORES, MSV_TABLE, VITERBI_TABLES, ODDS_TABLES
+        SCORES, MSV_TABLE, VITERBI_TABLES, ODDS_TABLES, LEAN_TABLES
         O_ENTRY, O_MM, O_DM, O_MI, O_II, O_MD, O_DD, O_CARRY_TO_HERE, N_ODDS_STEPS
         KEEP_NONE, KEEP_EMITTING, KEEP_ALL
 
@@ -24,7 +24,7 @@ cdef extern from "kernels/search/kernels.h" nogil:
 
     struct Tables "tables":
         Model model
-        int stride, msv_offset, stripes, has_closed_steps
+        int stride, msv_offset, stripes, has_closed_steps, suits_lean
         float* scores
         float* odds
         float* odds_steps
@@ -48,9 +48,6 @@ cdef extern from "kernels/search/kernels.h" nogil:
         float* cells
         float total
         int32_t total_exponent
-
-    struct LeanTables "lean_tables":
-        pass
 
     struct AccuracySweep "accuracy_sweep":
         Py_ssize_t n_rows
@@ -101,10 +98,8 @@ cdef extern from "kernels/search/kernels.h" nogil:
         int (*viterbi_seeds)(const Tables*, ViterbiJob*, Py_ssize_t, SeedSink*) except -1 nogil
         void (*forward)(const Tables*, const Sweep*, int) noexcept nogil
         void (*backward)(const Tables*, const Sweep*) noexcept nogil
-        size_t (*lean_bytes)(const Tables*) noexcept nogil
-        int (*prepare_lean)(const Tables*, LeanTables*, void*) noexcept nogil
-        void (*lean_forward)(const Tables*, const LeanTables*, const Sweep*) noexcept nogil
-        void (*lean_backward)(const Tables*, const LeanTables*, const Sweep*) noexcept nogil
+        void (*lean_forward)(const Tables*, const Sweep*) noexcept nogil
+        void (*lean_backward)(const Tables*, const Sweep*) noexcept nogil
         void (*accuracy)(const Tables*, const AccuracySweep*) noexcept nogil
         void (*expected_odds)(const Tables*, const float*, float*) noexcept nogil
 

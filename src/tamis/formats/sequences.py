@@ -20,6 +20,8 @@ an iterable of strings, (name, sequence) pairs, `Record`s or Biopython records."
 
 BlockReader = Callable[[], SequenceBlock]
 BLOCK_BYTES = 1 << 20
+# A short word in lower case is more likely a mistyped file name.
+_RESIDUES = re.compile(r"[A-Z*\s]+|[A-Za-z*\s]{20,}")
 
 
 @contextmanager
@@ -63,8 +65,8 @@ def read_sequences(sequences: Sequences, format: str | None = None) -> Iterator[
 
 def is_file(sequences: object) -> bool:
     """Whether this is a file. A string is a path, unless it is no file and looks like residues."""
-    if isinstance(sequences, str):
-        return not re.fullmatch(r"[A-Z*\s]+", sequences) or os.path.exists(sequences)
+    if isinstance(sequences, str) and not isinstance(sequences, os.PathLike):
+        return not _RESIDUES.fullmatch(sequences) or os.path.exists(sequences)
     return isinstance(sequences, os.PathLike) or hasattr(sequences, "read")
 
 

@@ -4,7 +4,7 @@ import click
 
 from tamis.cli.alphabet_options import alphabet_options
 from tamis.cli.mode_options import mode_option
-from tamis.cli.options import cpu_option, output_option
+from tamis.cli.options import FileName, cpu_option, output_option
 from tamis.cli.progress import progress_bar
 from tamis.core.alphabet import Alphabet
 from tamis.core.errors import FormatError
@@ -15,7 +15,7 @@ from tamis.formats.streams import open_output, source_name
 
 @click.command()
 @click.argument("profile_path", metavar="PROFILE")
-@click.argument("sequences_path", metavar="SEQUENCES")
+@click.argument("sequences_path", metavar="SEQUENCES", type=FileName)
 @output_option
 @mode_option
 @click.option(

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 
 import click
 
-from tamis.cli.options import cpu_option, output_option
+from tamis.cli.options import FileName, cpu_option, output_option
 from tamis.formats.streams import open_output
 
 
 @click.command("cpg")
-@click.argument("sequences", required=False)
+@click.argument("sequences", required=False, type=FileName)
 @output_option
 @click.option("--model", "model_file", metavar="FILE", help="Use this model, not the human one.")
 @click.option(

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 
 import click
 
-from tamis.cli.options import cpu_option, output_option
+from tamis.cli.options import FileName, cpu_option, output_option
 from tamis.cli.progress import progress_bar
 from tamis.formats.streams import open_output
 
 
 @click.command()
-@click.argument("genome")
+@click.argument("genome", type=FileName)
 @output_option
 @click.option("-a", "--proteins", metavar="FILE", help="Write the proteins here, as FASTA.")
 @click.option("-d", "--nucleotides", metavar="FILE", help="Write the coding sequences here.")

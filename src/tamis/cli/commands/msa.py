@@ -7,11 +7,11 @@ from typing import Any, BinaryIO
 import click
 
 from tamis.cli.alphabet_options import alphabet_options
-from tamis.cli.options import cpu_option, output_option
+from tamis.cli.options import FileName, cpu_option, output_option
 
 
 @click.command("msa")
-@click.argument("sequences")
+@click.argument("sequences", type=FileName)
 @output_option
 @click.option(
     "--format",

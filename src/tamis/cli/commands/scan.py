@@ -4,6 +4,7 @@ import click
 
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.mode_options import mode_options
+from tamis.cli.options import FileName
 from tamis.cli.result_options import profile_threshold_options, result_options
 from tamis.cli.scale_options import scale_options
 from tamis.cli.search_options import (
@@ -18,7 +19,7 @@ from tamis.cli.searching import run_search
 
 @click.command("scan", cls=TranslatingCommand)
 @click.argument("profiles", nargs=-1, required=True)
-@click.argument("sequences")
+@click.argument("sequences", type=FileName)
 @output_options
 @mode_options
 @threshold_options

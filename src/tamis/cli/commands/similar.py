@@ -10,6 +10,7 @@ from tamis.cli import build_options
 from tamis.cli.alphabet_options import alphabet_options
 from tamis.cli.build_options import CALIBRATION, MATRIX, GivenFlags
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
+from tamis.cli.options import FileName
 from tamis.cli.progress import progress_bar
 from tamis.cli.result_options import result_options
 from tamis.cli.search_options import (
@@ -37,8 +38,8 @@ _LATER_ROUNDS = (
 
 
 @click.command("similar", cls=TranslatingCommand)
-@click.argument("queries")
-@click.argument("sequences")
+@click.argument("queries", type=FileName)
+@click.argument("sequences", type=FileName)
 @click.option(
     "-N",
     "--rounds",

@@ -8,7 +8,7 @@ import click
 from tamis.api.calibrate import Calibrated
 from tamis.api.search import Searcher
 from tamis.cli.commands.calibrate import calibrate_file
-from tamis.cli.options import cpu_option
+from tamis.cli.options import FileName, cpu_option
 from tamis.cli.search_options import switch
 from tamis.core.errors import FormatError, InputError
 from tamis.core.text import to_bytes
@@ -55,7 +55,7 @@ def _print(text: str) -> None:
 
 @click.command(cls=_Program, short_help=PfamReport.TITLE)
 @click.argument("library", metavar="HMMFILE")
-@click.argument("sequences", metavar="SEQFILE")
+@click.argument("sequences", metavar="SEQFILE", type=FileName)
 @click.option("-n", "nucleic", is_flag=True, help="Insist that the profiles are nucleic.")
 @click.option(
     "-A", "max_alignments", type=click.IntRange(0), metavar="N", help="Show N alignments."

@@ -7,6 +7,7 @@ gapped seeds, and their narrower windows go through Forward and then to `MatchSc
 from libc.math cimport INFINITY, M_LN2, ceil, exp
 from libc.stdint cimport int64_t, uint8_t
 
+from tamis.core._atomic cimport atomic_add
 from tamis.core._buffer cimport Buffer, extend, release, reserve
 from tamis.core._isa cimport flush_subnormals, set_float_mode
 from tamis.engine._bias cimport bias_log_odds, composition_odds
@@ -16,13 +17,10 @@ from tamis.engine._kernels cimport (
     MAX_CODES,
     MSV_BASE,
     MSV_TABLE,
-    ODDS_TABLES,
     VITERBI_BASE,
     VITERBI_EXIT,
     VITERBI_SCALE,
     VITERBI_TABLES,
-    LeanTables,
-    Tables,
     ViterbiJob,
 )
 from tamis.engine._library cimport Library, Targets, Workspace
@@ -44,12 +42,6 @@ from tamis.engine.dna._matches cimport MatchScorer, Place
 from tamis.engine.dna._seeds cimport SeedFinder
 from tamis.engine.dna._windows cimport Reach, Seed, Window, add_window, node_reaches
 
-
-cdef extern from *:
-    """
-    #define add_to(counter, n) __atomic_fetch_add(counter, n, __ATOMIC_RELAXED)
-    """
-    void add_to(int64_t* counter, int64_t n) noexcept nogil
 
 cdef enum:
     MSV, BIAS, VITERBI, FORWARD, N_STAGES
@@ -76,9 +68,7 @@ cdef class LongPipeline:
     cdef int msv_bias_length, viterbi_bias_length, forward_bias_length
     cdef uint8_t complement[MAX_CODES]
     cdef float biased_odds[MAX_CODES]
-    cdef Buffer other_strand, reach_memory, windows, jobs, job_places, narrow_windows, lean_memory
-    cdef LeanTables lean
-    cdef bint forward_ready
+    cdef Buffer other_strand, reach_memory, windows, jobs, job_places, narrow_windows
     cdef const Reach* reaches
     cdef Targets targets
     cdef Place place
@@ -110,7 +100,6 @@ cdef class LongPipeline:
         release(&self.narrow_windows)
         release(&self.jobs)
         release(&self.job_places)
-        release(&self.lean_memory)
 
     def search(self, profiles, Targets chunks, int64_t[::1] counts, bint by_target, checkpoint):
         """The records of all hits of these profiles, by number, in some `Chunks`.
@@ -152,7 +141,6 @@ cdef class LongPipeline:
         self.matches.mask = <const char*>mask if b"m" in mask else NULL
         self.place.profile, self.place.window_length = profile, self.window_lengths[profile]
         self.jobs.size = self.job_places.size = 0
-        self.forward_ready = False
         with nogil:
             self.work.load(self.library.queries + profile)
             self.seeds.load(self.place.window_length, self.msv_threshold)
@@ -290,8 +278,6 @@ cdef class LongPipeline:
         return 0
 
     cdef int forward(self, const uint8_t* residues, Py_ssize_t n) except -1 nogil:
-        if not self.forward_ready:
-            self.prepare_forward()
         cdef float nats = self.matrix.run(residues, n, multihit(n), KEEP_NONE)
         cdef float bias = charged(self.bias(residues, n), self.forward_bias_length, n)
         cdef float bits = to_bits(nats, null_score(n) + bias)
@@ -299,20 +285,11 @@ cdef class LongPipeline:
             exp(exponential_log_p(self.work.query.forward, bits)) <= self.forward_threshold
         )
 
-    cdef int prepare_forward(self) except -1 nogil:
-        cdef Tables* tables = &self.work.tables
-        self.work.kernels.prepare(tables, ODDS_TABLES)
-        reserve(&self.lean_memory, self.work.kernels.lean_bytes(tables))
-        cdef bint suits = self.work.kernels.prepare_lean(tables, &self.lean, self.lean_memory.data)
-        self.matrix.lean = self.matches.matrix.lean = &self.lean if suits else NULL
-        self.forward_ready = True
-        return 0
-
     cdef inline void count(self, int stage, Py_ssize_t n) noexcept nogil:
         cdef int64_t* counts = self.counts + self.count_spacing * self.place.target
-        add_to(counts + stage, n)
+        atomic_add(counts + stage, n)
         if stage:
-            add_to(counts + stage - 1, -n)
+            atomic_add(counts + stage - 1, -n)
 
 
 cdef void reverse_complement(
