@@ -114,7 +114,7 @@ def test_ten_million_hits(race, scale, tmp_path, command, n_profiles, format):
 
 
 SPLIT_RUNS = {
-    "shards": 'for i in 1 2 3 4; do {0} --shard $i/4 -o "$3/$i.shard"; done; {1} merge "$3"/*.shard',
+    "shards": 'for i in {{1..4}}; do {0} --shard $i/4 -o "$3/$i.part"; done; {1} merge "$3"/*.part',
     "resume": 'rm -rf "$3/progress"; {0} --resume "$3/progress"',
 }
 
