@@ -12,6 +12,8 @@ from tamis.engine._library import Targets
 N_STAGES = 4
 # Cells of the ungapped filter in a task: a few milliseconds, far more than handing it out costs.
 TASK_CELLS = 400_000_000
+# Each sequence counts as this much longer, or a task of peptides could hold millions of hits.
+_RESIDUES_PER_SEQUENCE = 50
 
 
 class Method(Protocol):
@@ -69,7 +71,8 @@ def run(
     def tasks() -> Iterator[tuple[Targets, "array[int]", slice]]:
         for targets in blocks:
             counts = profile_counts or array("q", [0]) * (N_STAGES * targets.size)
-            for start, stop in pairwise(_cuts(method.part_costs, targets.block.n_residues)):
+            n_residues = targets.block.n_residues + _RESIDUES_PER_SEQUENCE * targets.size
+            for start, stop in pairwise(_cuts(method.part_costs, n_residues)):
                 yield targets, counts, slice(start, stop)
 
     def search(task: tuple[Targets, "array[int]", slice]) -> Piece:
