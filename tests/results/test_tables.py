@@ -200,8 +200,22 @@ def test_gff3_runs_upwards_on_either_strand(any_hits):
     for (*place, attributes), (hit, d) in zip(found, pairs, strict=True):
         assert place == [hit.name, *sorted([d.ali_from, d.ali_to]), d.strand or "."]
         assert attributes["Target"] == f"{hit.profile.name} {d.hmm_from} {d.hmm_to}"
+        assert attributes["domain_score"] == f"{d.score:.2f}"
     assert len({attributes["ID"] for *_, attributes in found}) == len(found)
     assert {feature[3] for feature in found} in ({"."}, {"+", "-"})
+
+
+def test_gff3_leaves_out_unknown_numbers(crowd):
+    *_, attributes = next(
+        features(next(tamis.Searcher(crowd.profiles).search_batches(crowd.proteins)))
+    )
+    assert "pvalue" in attributes
+    assert "evalue" not in attributes
+
+
+def test_gff3_takes_any_choice_of_columns(hits):
+    tags = [list(attributes) for *_, attributes in features(hits.domains.select("profile"))]
+    assert tags == [["ID", "Name", "Target"]] * len(hits.domains)
 
 
 def test_gff3_keeps_text(awkward_hits, awkward_texts):

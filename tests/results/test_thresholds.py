@@ -135,3 +135,12 @@ def test_files_and_folders_are_one_library(cli, crowd, hits, tmp_path):
     assert "overwrite" in cli("scan", tmp_path, crowd.proteins, "-o", files[2], status=1).stderr
     (tmp_path / "empty").mkdir()
     assert "no profile files" in cli("scan", tmp_path / "empty", crowd.proteins, status=1).stderr
+
+
+def test_shards_keep_thresholds_and_resolution(cli, crowd, tmp_path):
+    (tmp_path / "ko_list").write_text(KO_LIST)
+    search = ["search", crowd.profiles, crowd.proteins, "--thresholds", tmp_path / "ko_list"]
+    search += ["--fallback-T=inf", "--resolve-overlaps", "--table=architectures"]
+    for number in (1, 2):
+        cli(*search, "--shard", f"{number}/2", "-o", tmp_path / f"{number}.shard")
+    assert cli("merge", *tmp_path.glob("*.shard")).stdout == cli(*search).stdout

@@ -1,4 +1,7 @@
-"""Columns as lines of TSV, CSV or JSON. Reals come out exactly as Python's `format` has them."""
+"""Columns as lines of TSV, CSV or JSON, or numbers as GFF3's attributes.
+
+Reals come out exactly as Python's `format` has them.
+"""
 
 from libc.math cimport fabs, floor, isfinite, isnan, log10, pow, rint, signbit
 from libc.stdint cimport int64_t, uint8_t, uint64_t
@@ -7,7 +10,7 @@ from libc.string cimport memcpy
 from tamis.core._buffer cimport Buffer, extend, release, reserve
 
 cdef enum Style:
-    TSV, CSV, JSON
+    TSV, CSV, JSON, ATTRIBUTES
 
 cdef enum Kind:
     TEXT, INTEGER, BOOLEAN, FIXED, GENERAL
@@ -24,7 +27,7 @@ cdef struct Cell:
     const char* data
     const int64_t* offsets
 
-cdef dict STYLES = {"tsv": TSV, "csv": CSV, "jsonl": JSON}
+cdef dict STYLES = {"tsv": TSV, "csv": CSV, "jsonl": JSON, "attributes": ATTRIBUTES}
 cdef dict KINDS = {"text": TEXT, "integer": INTEGER, "boolean": BOOLEAN, "f": FIXED, "g": GENERAL}
 # A scaled value is good to far better than this, so beyond it the rounding is in no doubt.
 cdef double CLEAR_OF_A_TIE = 0.5 - 1e-6
@@ -37,7 +40,7 @@ def format_rows(columns, batch, str style_name):
     cdef const uint8_t[::1] data
     cdef const int64_t[::1] offsets
     cdef Cell* cell
-    cdef bytes prefix, ending = (b"\n", b"\r\n", b"}\n")[<int>style]
+    cdef bytes prefix, ending = (b"\n", b"\r\n", b"}\n", b"\n")[<int>style]
     cdef const char* line_end = ending
     cdef Py_ssize_t n_rows = 0, n_columns = len(columns), end_size = len(ending), row, index
     prefixes = []
@@ -46,6 +49,8 @@ def format_rows(columns, batch, str style_name):
             prefix = (b"\t" if style == TSV else b",") if index else b""
             if style == JSON:
                 prefix = (prefix or b"{") + f'"{column.name}":'.encode()
+            elif style == ATTRIBUTES:
+                prefix = f";{column.name}=".encode()
             prefixes.append(prefix)
             cell = <Cell*>extend(&cells, sizeof(Cell))
             cell.kind = KINDS[column.digits[2:] or column.type]
@@ -86,6 +91,8 @@ cdef inline int put_cell(
         at = put_integer(at, (<const int64_t*>cell.data)[row])
     elif cell.kind == BOOLEAN:
         at = put(at, b"true", 4) if cell.data[row] else put(at, b"false", 5)
+    elif style == ATTRIBUTES and isnan((<const double*>cell.data)[row]):
+        return 0
     else:
         at = put_real(at, cell, (<const double*>cell.data)[row], style)
     out.size = at - out.data

@@ -3,17 +3,19 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from math import isnan
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from tamis.core.errors import InputError
 from tamis.core.sequences import Record
 from tamis.engine.hits import Hits
 from tamis.formats import fasta, gff3
+from tamis.formats._table_text import format_rows
 from tamis.formats.hit_writer import HitWriter, Run
 from tamis.formats.sequences import read_blocks
 from tamis.formats.tables import TableWriter
-from tamis.results.columns import Column
+from tamis.results.columns import Column, Values, choose_columns
 from tamis.results.sources import DomainRows
 from tamis.results.table import Table
 from tamis.results.targets import hit_sequences, pick
@@ -37,19 +39,30 @@ class Gff3Writer(TableWriter):
             is_nucleic = table.source.hits.profiles[0].alphabet.is_nucleic
             kind = "nucleotide_match" if is_nucleic else "protein_match"
         others = [column for column in table.definitions if column.name not in _IN_FIXED_COLUMNS]
-        for row in table.select(_IN_FIXED_COLUMNS, "i_evalue", table.columns):
-            self._n_features += 1
-            start, end = sorted([row["ali_from"], row["ali_to"]])
-            attributes = {
-                "ID": f"domain{self._n_features}",
-                "Name": row["profile"],
-                "Target": gff3.Target(row["profile"], row["hmm_from"], row["hmm_to"]),
-                **{column.name: column.text(row[column.name]) for column in others},
-            }
-            score = None if isnan(row["i_evalue"]) else f"{row['i_evalue']:.3g}"
-            place = (row["sequence"], "tamis", kind, start, end)
-            feature = gff3.Feature(*place, score, row["strand"], None, attributes)
-            self.file.write(gff3.format_feature(feature).encode())
+        texts = [column for column in others if column.type == "text"]
+        numbers = [column for column in others if column.type != "text"]
+        names = [column.name for column in texts]
+        first = choose_columns(table.kind, [*_IN_FIXED_COLUMNS, "i_evalue"]) + texts
+        for batch in table.source.batches(first + numbers):
+            rows = zip(*map(Values.to_list, batch[: len(first)]), strict=True)
+            # Numbers need no escaping, so they take the fast way.
+            tails = format_rows(numbers, batch[len(first) :], "attributes").splitlines()
+            for row, tail in zip_longest(rows, tails, fillvalue=b""):
+                line = gff3.format_feature(self._feature(kind, names, row))
+                self.file.write(line[:-1].encode() + tail + b"\n")
+
+    def _feature(self, kind: str, names: list[str], row: Sequence[Any]) -> gff3.Feature:
+        sequence, profile, ali_from, ali_to, strand, hmm_from, hmm_to, evalue, *texts = row
+        self._n_features += 1
+        attributes = {
+            "ID": f"domain{self._n_features}",
+            "Name": profile,
+            "Target": gff3.Target(profile, hmm_from, hmm_to),
+            **dict(zip(names, texts, strict=True)),
+        }
+        start, end = sorted([ali_from, ali_to])
+        score = None if isnan(evalue) else f"{evalue:.3g}"
+        return gff3.Feature(sequence, "tamis", kind, start, end, score, strand, None, attributes)
 
 
 class HitSequenceWriter(HitWriter):
