@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from tamis.pairwise.matrices import SubstitutionMatrix
 
 BATCH_RESIDUES = 200_000
-"""Queries of about this total length share a pass, and take some 100 MB."""
+"""Queries of about this total length share a pass. Their profiles take 40 MB."""
 _ROUND_INCLUSION_EVALUE = 0.001
 # Shorter runs of ACGT are likelier to be peptides.
 _LEAST_NUCLEOTIDES = 20

@@ -9,7 +9,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 def launch(name: str) -> NoReturn:
     """What the scripts call. They outlive an upgrade, so this name and place are fixed."""
-    # Looking for cycles among modules, on import and again on exit, is a sixth of a short run.
+    # Looking for cycles among modules, on import and again on exit, is a tenth of a short run.
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     from tamis.cli.launchers.launcher import command_named
     from tamis.cli.main import run

@@ -82,10 +82,9 @@ class Launcher(click.Command):
         own_help = {"--cpu": _CPU_HELP, **self._program.help}
         for flag, option in self._options.items():
             if flag in self._program.flags.split():
-                value = (
-                    "" if option.is_flag else f" <{option.make_metavar(ctx).split()[0].lower()}>"
-                )
-                rows[flag + value] = own_help.get(flag, option.help or "")
+                kind = option.make_metavar(ctx).split()[0].lower()
+                usage = flag if option.is_flag else f"{flag} <{kind}>"
+                rows[usage] = own_help.get(flag, option.help or "")
         width = max(map(len, rows))
         return (
             title_block(f"{self.name} :: {self._program.title}")

@@ -25,9 +25,13 @@ _FOR_SEQUENCES = "--singlemx --popen --pextend --mx --mxfile --qsingle_seqs"
 _query_options = group(
     click.option("--hmmout", metavar="FILE", help="Save the profiles made from the queries."),
     switch("--singlemx", "Treat an alignment of one row as a sequence."),
-    click.option("--popen", type=float, metavar="X", help="Gap open probability.  [0.03125]"),
-    click.option("--pextend", type=float, metavar="X", help="Gap extension probability.  [0.75]"),
-    click.option("--mx", metavar="NAME", help="A built-in matrix.  [DNA1]"),
+    click.option(
+        "--popen", type=float, metavar="X", help="Gap open probability.  [default: 0.03125]"
+    ),
+    click.option(
+        "--pextend", type=float, metavar="X", help="Gap extension probability.  [default: 0.75]"
+    ),
+    click.option("--mx", metavar="NAME", help="A built-in matrix.  [default: DNA1]"),
     click.option("--mxfile", metavar="FILE", help="A matrix file."),
     switch("--dna", "The queries are DNA."),
     switch("--rna", "The queries are RNA."),
