@@ -34,6 +34,8 @@ Folder = str | os.PathLike[str] | None
 
 _LEAST_BLOCK_BYTES = 1 << 14
 _GREATEST_BLOCK_BYTES = 1 << 20
+# With one profile, reading is much of the work, and is faster in blocks that stay in the cache.
+_LONE_PROFILE_BLOCK_BYTES = 1 << 18
 
 
 class Searcher:
@@ -180,7 +182,7 @@ class Searcher:
     def _blocks(
         self, sequences: Sequences, format: str | None, block_bytes: int | None
     ) -> Iterator[Iterator[SequenceBlock]]:
-        size = block_bytes or _block_bytes(sequences, self.threads)
+        size = block_bytes or _block_bytes(sequences, self.threads, len(self.profiles))
         alphabet, whole = self._engine.alphabet, self._engine.whole_records
         with (
             open_blocks(sequences, alphabet, size, format=format, whole_records=whole) as readers,
@@ -203,15 +205,16 @@ def _read_library(parts: list[Any], threads: int, calibrated: bool) -> list[Prof
     return [p for part in parts for p in ([part] if isinstance(part, Profile) else read(part))]
 
 
-def _block_bytes(sequences: Sequences, threads: int) -> int:
+def _block_bytes(sequences: Sequences, threads: int, n_profiles: int) -> int:
     """Small enough that a small database keeps all threads busy, even with one profile."""
+    greatest = _LONE_PROFILE_BLOCK_BYTES if n_profiles == 1 else _GREATEST_BLOCK_BYTES
     if threads == 1:
-        return _GREATEST_BLOCK_BYTES
+        return greatest
     n_bytes = 1 << 22
     if isinstance(sequences, str | os.PathLike):
         with suppress(OSError):
             n_bytes = os.stat(sequences).st_size or n_bytes
-    return max(_LEAST_BLOCK_BYTES, min(n_bytes // (4 * threads), _GREATEST_BLOCK_BYTES))
+    return max(_LEAST_BLOCK_BYTES, min(n_bytes // (4 * threads), greatest))
 
 
 def _warning_if_empty(
