@@ -21,6 +21,7 @@ C_FLAGS = ["-std=gnu11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "
 C_FLAGS += os.environ.get("TAMIS_CFLAGS", "").split()
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 CHECK_BOUNDS = bool(os.environ.get("TAMIS_CHECK_BOUNDS"))
+N_JOBS = min(os.cpu_count() or 1, 16)
 SHARED_RUNTIME = "tamis.core._cython_runtime"
 
 
@@ -62,11 +63,13 @@ def cython_module(source: Path) -> Extension:
     return extension(name, sources, [path.as_posix() for path in depends])
 
 
-modules = [cython_module(source) for source in sorted(Path("src").rglob("*.pyx"))]
-modules.append(extension(SHARED_RUNTIME, ["src/tamis/core/_cython_runtime.c"], []))
-setup(
-    ext_modules=cythonize(
+def compiled_modules() -> list[Extension]:
+    modules = [cython_module(source) for source in sorted(Path("src").rglob("*.pyx"))]
+    modules.sort(key=lambda module: -len(module.sources))  # the slowest to compile go first
+    modules.append(extension(SHARED_RUNTIME, ["src/tamis/core/_cython_runtime.c"], []))
+    return cythonize(
         modules,
+        nthreads=N_JOBS,
         build_dir="build/cython",
         include_path=["src"],
         shared_utility_qualified_name=SHARED_RUNTIME,
@@ -79,9 +82,14 @@ setup(
             "auto_pickle": False,
             "freethreading_compatible": True,
         },
-    ),
-    options={
-        "build_ext": {"parallel": os.cpu_count()},
-        "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
-    },
-)
+    )
+
+
+if __name__ == "__main__":  # Cython's worker processes import this file
+    setup(
+        ext_modules=compiled_modules(),
+        options={
+            "build_ext": {"parallel": N_JOBS},
+            "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
+        },
+    )
