@@ -6,7 +6,7 @@ from tamis.plan7.profile import DD, DM, II, IM, MD, MI, MM
 
 
 def flank_scores(length, mode, multihit):
-    """In bits: a flank's loop and move, E to J, E to C, the outer flanks' loop and move, the null."""
+    """In bits: J's loop and move, E to J, E to C, N's and C's loop and move, and the null."""
     n = 3 if multihit else 2
     loop, move = np.log2(length / (length + n)), np.log2(n / (length + n))
     null = length * np.log2(length / (length + 1)) - np.log2(length + 1)

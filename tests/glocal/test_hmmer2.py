@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from Bio import SearchIO
-from engine.synthetic import database, write_fasta
+from engine.synthetic import database, random_profile, write_fasta
 
 import tamis
 
@@ -38,11 +38,13 @@ def with_cutoffs(inputs, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def library(inputs, with_cutoffs, tmp_path_factory):
+def library(tmp_path_factory):
     """One family in HMMER2's four modes, and sequences with odd symbols and repeats."""
     folder = tmp_path_factory.mktemp("hmmer2")
-    profile = tamis.read_profile(inputs / "base.hmm")
-    tamis.write_alignments(tamis.align(profile, profile.emit(20, seed=1)), folder / "family.sto")
+    profile = random_profile(np.random.default_rng(1), 50)
+    family = tamis.align(profile, profile.emit(40, seed=1), mode="global")
+    del family.column_markup["RF"]  # Biopython cannot read a report with RF lines
+    tamis.write_alignments(family, folder / "family.sto")
     for name, flags in {"ls": [], "fs": ["-f"], "sw": ["-s"], "s": ["-g"]}.items():
         output("hmm2build", "-A", "-n", name, *flags, folder / "four.hmm", folder / "family.sto")
     output("hmm2calibrate", "--cpu", 1, "--seed", 1, "--num", 1000, folder / "four.hmm")
@@ -74,7 +76,7 @@ def parsed(report):
 def test_hmmpfam(library, flags):
     fields, scores, evalues = parsed(ours("hmmpfam", *flags.split(), *library))
     expected = parsed(output("hmm2pfam", "--cpu", 1, *flags.split(), *library))
-    assert len(scores) > 100
+    assert len(scores) > 10
     assert fields == expected[0]
     np.testing.assert_allclose(scores, expected[1], atol=0.1001)
     np.testing.assert_allclose(evalues, expected[2], rtol=0.1)

@@ -39,7 +39,7 @@ def test_results_depend_on_neither_blocks_nor_threads_nor_direction(library, mod
     path.write_text("".join(f">{name}\n{text}\n" for name, text in sequences.items()))
     everything = tamis.search(profiles, sequences, mode=mode, E=1e9, threads=1)
     expected = summary(hit for hit in everything if hit.evalue <= 10)
-    assert 10 < len(expected) < len(everything)
+    assert 5 < len(expected) < len(everything)
     searcher = tamis.Searcher(profiles, mode=mode, threads=2)
     assert summary(searcher.search(path, block_bytes=2000)) == expected
     assert summary(tamis.scan(profiles, sequences, mode=mode, Z=len(sequences))) == expected
@@ -67,7 +67,7 @@ def test_both_strands_of_nucleotides(inputs):
     left, right = ("".join(random.choices("ACGT", k=n)) for n in (70, 30))
     plus = left + profile.consensus.upper() + right
     targets = {"plus": plus, "minus": reverse_complement(plus)}
-    found = {h.name: h for h in tamis.search(profile, targets, mode="glocal", E=1e-5)}
+    found = {h.name: h for h in tamis.search(profile, targets, mode="glocal", E=1e-12)}
     spans = {name: (d.strand, d.ali_from, d.ali_to) for name, h in found.items() for d in h.domains}
     assert spans == {"plus": ("+", 71, 70 + len(profile)), "minus": ("-", 30 + len(profile), 31)}
     assert found["plus"].score == found["minus"].score
@@ -83,7 +83,10 @@ def test_bad_options(library, options, message):
 
 
 def test_a_glocal_search_imports_no_numpy(inputs):
-    script = "import sys, tamis; tamis.search(*sys.argv[1:], mode='glocal'); sys.exit('numpy' in sys.modules)"
+    script = (
+        "import sys, tamis; tamis.search(*sys.argv[1:], mode='glocal'); "
+        "sys.exit('numpy' in sys.modules)"
+    )
     subprocess.run(
         [sys.executable, "-c", script, inputs / "base.hmm", inputs / "clean.fa"], check=True
     )

@@ -5,9 +5,9 @@ import dataclasses
 import numpy as np
 import pytest
 from engine.synthetic import block_of, domain_of, random_profile, random_protein
+from glocal import reference
 
 import tamis
-from glocal import reference
 from tamis.engine._library import Targets
 from tamis.engine.modes._model import Model
 from tamis.engine.modes._viterbi import Viterbi
@@ -43,6 +43,20 @@ def test_scores(cases, isa):
     for profile, sequences, mode, multihit, expected in cases:
         scores = Viterbi(Model(profile, mode, multihit)).scores(Targets(block_of(sequences)))
         np.testing.assert_allclose(scores, expected, atol=0.005)
+
+
+@pytest.mark.parametrize("mode", ["glocal", "hmmer2"])
+def test_bounds_hold_and_are_close(mode, isa):
+    rng = np.random.default_rng(6)
+    for n_nodes in (1, 8, 33, 64, 65, 150, 400):
+        for closed in (0, 0.1):
+            profile = random_profile(rng, n_nodes, gappy=n_nodes % 2, closed=closed)
+            sequences = [random_protein(rng, n) for n in rng.integers(1, 400, 30)]
+            targets = Targets(block_of([*sequences, *targets_of(rng, profile), "AX*A"]))
+            viterbi = Viterbi(Model(profile, mode, True))
+            bounds, scores = np.array(viterbi.bounds(targets)), np.array(viterbi.scores(targets))
+            assert (bounds >= scores).all()
+            assert closed or np.median((bounds - scores)[:30]) < 5 + n_nodes / 100
 
 
 def test_the_path_has_the_best_score(cases, isa):

@@ -4,6 +4,8 @@
 
 #include "kernels/glocal/trace.h"
 
+#include "kernels/glocal/bound.h"
+
 DEFINE_KERNELS(glocal) = {
     .tables_bytes = tables_bytes,
     .prepare = prepare,
@@ -13,4 +15,7 @@ DEFINE_KERNELS(glocal) = {
     .fill = fill,
     .rebase = rebase,
     .trace = trace,
+    .bound_bytes = bound_bytes,
+    .prepare_bound = prepare_bound,
+    .bound = bound,
 };

@@ -56,6 +56,18 @@ struct trace_cursor {
     int state, node;
 };
 
+struct bound_tables {
+    int stripes, safe; /* no cell below `safe` overflows on its next step */
+    int16_t first_match, first_deletion;
+    double scale, all_deleted;
+    int16_t *rows, *steps, *match, *insert;
+};
+
+struct bound_job {
+    const uint8_t *first, *end;
+    double best; /* no pass from B to E scores more; may be +inf */
+};
+
 struct glocal_kernels {
     size_t (*tables_bytes)(const struct score_model *);
     void (*prepare)(struct score_tables *, const struct score_model *, void *memory);
@@ -71,6 +83,10 @@ struct glocal_kernels {
     /* Walks back over the n_rows just filled. `emitters` lines up with the pass's next residue. */
     void (*trace)(const struct score_tables *, const struct viterbi_pass *, ptrdiff_t n_rows,
                   struct trace_cursor *, int32_t *emitters);
+
+    size_t (*bound_bytes)(const struct score_model *);
+    void (*prepare_bound)(struct bound_tables *, const struct score_tables *, void *memory);
+    void (*bound)(const struct bound_tables *, struct bound_job *, ptrdiff_t n_jobs);
 };
 
 DECLARE_KERNELS(glocal)

@@ -71,7 +71,7 @@ class Calibrator:
         samples = calibration.Samples(**given, seed=self.seed)
         if not profile.calibration:
             profile = local_calibration.calibrate(profile)
-        sample = samples.targets(profile.alphabet, samples.lengths(profile.n_nodes)[-1])
+        sample = samples.targets(profile.alphabet, samples.lengths(profile.n_nodes, mode)[-1])
         profile = calibration.calibrate(profile, mode, multihit, samples)
         return Calibrated(profile, mode, multihit, sample.block)
 

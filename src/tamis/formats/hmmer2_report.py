@@ -1,7 +1,7 @@
 """The text report of HMMER2's hmmpfam. Pipelines parse it, so its layout is part of the format."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import BinaryIO
 
@@ -55,7 +55,7 @@ class PfamReport(HitWriter):
     def _name(self, hit: Hit) -> str:
         return (self.run.prefer_accessions and hit.profile.accession) or hit.profile.name
 
-    def _query_lines(self, query: Query, hits: list[Hit]) -> Iterator[str]:
+    def _query_lines(self, query: Query, found: Iterable[Hit]) -> Iterator[str]:
         if self._compact:
             yield f"Query:  {query.name}  {query.description}\n"
         else:
@@ -63,7 +63,7 @@ class PfamReport(HitWriter):
                 f"\nQuery sequence: {query.name}\nAccession:      {query.accession or '[none]'}\n"
                 f"Description:    {query.description or '[none]'}\n"
             )
-        hits = sorted(hits, key=lambda hit: hit.profile_index)  # which settles ties
+        hits = sorted(found, key=lambda hit: hit.profile_index)  # which settles ties
         width = max([8, *(len(self._name(hit)) for hit in hits)])
         yield from self._score_lines(sorted(hits, key=_significance, reverse=True), width)
         domains = [

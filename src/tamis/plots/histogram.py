@@ -41,8 +41,9 @@ def _draw(axes: "Axes", histogram: Histogram) -> None:
     axes.bar(centres[:-1], observed[1:-1], width, color=PALETTE[4], label="observed")
     axes.plot(centres[:-1], expected[1:-1], color="black", linewidth=1.2, label="expected")
     if observed[-1]:
-        label = f"observed from {edges[-1]} bits up"
+        label = f"observed ≥ {edges[-1]}"
         axes.bar(centres[-1], observed[-1], width, color=PALETTE[5], label=label)
-    axes.set(yscale="log", ylim=(0.05, 8 * max(*observed, 1)), ylabel="sequences")
+    axes.set(yscale="log", ylim=(0.05, 5 * max(*observed, 1)), ylabel="sequences")
     axes.set(xlabel="Viterbi score (bits)", title=f"{name}: {sum(observed):,} {mode} scores")
-    axes.legend(frameon=False, loc="upper right")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.legend(frameon=False, loc="upper left", ncols=3, fontsize="small")

@@ -35,6 +35,14 @@ cdef extern from "kernels/glocal/kernels.h" nogil:
     struct Cursor "trace_cursor":
         int state, node
 
+    struct BoundTables "bound_tables":
+        int stripes
+
+    struct BoundJob "bound_job":
+        const uint8_t* first
+        const uint8_t* end
+        double best
+
     struct Kernels "glocal_kernels":
         size_t (*tables_bytes)(const Scores*) noexcept nogil
         void (*prepare)(Tables*, const Scores*, void*) noexcept nogil
@@ -44,5 +52,8 @@ cdef extern from "kernels/glocal/kernels.h" nogil:
         void (*fill)(const Tables*, Pass*, Py_ssize_t) noexcept nogil
         void (*rebase)(const Tables*, Row*) noexcept nogil
         void (*trace)(const Tables*, const Pass*, Py_ssize_t, Cursor*, int32_t*) noexcept nogil
+        size_t (*bound_bytes)(const Scores*) noexcept nogil
+        void (*prepare_bound)(BoundTables*, const Tables*, void*) noexcept nogil
+        void (*bound)(const BoundTables*, BoundJob*, Py_ssize_t) noexcept nogil
 
     const Kernels* glocal_kernels_for(int isa)

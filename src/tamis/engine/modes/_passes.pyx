@@ -82,7 +82,7 @@ cdef class Decoder:
     def report(
         self,
         Targets targets,
-        const float[::1] scores,
+        float[::1] scores,
         Law law,
         double least_score,
         double greatest_p,
@@ -90,18 +90,19 @@ cdef class Decoder:
         int strand,
         bint keep_alignments,
     ):
-        """The records of the targets that pass both bounds before their scores are corrected.
+        """The records of the targets whose uncorrected scores pass both thresholds.
 
-        With a `strand` of -1, the targets are reverse complements.
+        `scores` holds upper bounds, and is overwritten. With a `strand` of -1, the targets are
+        reverse complements.
         """
         cdef RecordWriter writer = RecordWriter(keep_alignments)
-        cdef Py_ssize_t index, length
+        cdef Py_ssize_t index
         with nogil:
+            screen(targets, &scores[0], law, least_score, greatest_p)
+            self.viterbi.score_all(targets, &scores[0])
+            screen(targets, &scores[0], law, least_score, greatest_p)
             for index in range(targets.size):
-                length = targets.offsets[index + 1] - targets.offsets[index]
-                if scores[index] == -INFINITY or scores[index] < least_score:
-                    continue
-                if exp(law.log_p(scores[index], length)) <= greatest_p:
+                if scores[index] > -INFINITY:
                     self.decode(targets, index)
                     self.write(writer, targets, index, law, profile_index, strand)
         return writer.take()
@@ -291,3 +292,16 @@ cdef class Decoder:
         hit.bias, hit.log_p = max(self.path_bits - hit.score, 0.0), law.log_p(hit.score, length)
         hit.expected_domains = hit.n_regions = hit.n_envelopes = <int32_t>self.n_spans
         return writer.add_hit(&hit, targets, index)
+
+
+cdef void screen(
+    Targets targets, float* scores, Law law, double least_score, double greatest_p
+) noexcept nogil:
+    """Scores that miss either threshold become -inf."""
+    cdef Py_ssize_t index, length
+    for index in range(targets.size):
+        length = targets.offsets[index + 1] - targets.offsets[index]
+        if -INFINITY < scores[index] < INFINITY and (
+            scores[index] < least_score or exp(law.log_p(scores[index], length)) > greatest_p
+        ):
+            scores[index] = -INFINITY

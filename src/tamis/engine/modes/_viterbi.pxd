@@ -11,11 +11,12 @@ cdef class Viterbi:
     cdef const Kernels* kernels
     cdef Tables tables
     cdef Py_ssize_t row_bytes, segment_rows
-    cdef Buffer memory, rows, saved_rows, emitters
+    cdef Buffer memory, words, rows, saved_rows, emitters
     cdef object checkpoint
     cdef int64_t unchecked_rows
 
     cdef void aim(self, Pass* target, Targets targets, Py_ssize_t index) noexcept nogil
     cdef int spend(self, Py_ssize_t n_rows) except -1 nogil
+    cdef int bound_all(self, Targets targets, float* bits) except -1 nogil
     cdef int score_all(self, Targets targets, float* bits) except -1 nogil
     cdef int trace(self, const Pass* target) except -1 nogil

@@ -13,7 +13,10 @@ from tamis.engine.modes._kernels cimport (
     AT_C,
     BEFORE_MATCH,
     IN_FIRST_MATCH,
+    BoundJob,
+    BoundTables,
     Cursor,
+    Flanks,
     Row,
     glocal_kernels_for,
 )
@@ -24,6 +27,8 @@ cdef enum:
     SEGMENT_CELLS = 1 << 20  # 8 MB of stored rows
     ROW_OVERHEAD_CELLS = 32
     SEGMENTS_PER_CHECKPOINT = 100
+    BOUND_BATCH = 64
+    ROUNDING_MARGIN = 20  # thousandths of a bit, for the floats of the exact score
 
 
 cdef class Viterbi:
@@ -40,17 +45,27 @@ cdef class Viterbi:
 
     def __dealloc__(self):
         release(&self.memory)
+        release(&self.words)
         release(&self.rows)
         release(&self.saved_rows)
         release(&self.emitters)
 
     def scores(self, Targets targets):
         """Each target's log-odds in bits, not corrected for composition; -inf if it has no path."""
-        result = array("f", [-INFINITY]) * targets.size
+        result = array("f", [INFINITY]) * targets.size
         cdef float[::1] bits = result
         if targets.size:
             with nogil:
                 self.score_all(targets, &bits[0])
+        return result
+
+    def bounds(self, Targets targets):
+        """For each target, a number that its score does not exceed, and is usually close to."""
+        result = array("f", [INFINITY]) * targets.size
+        cdef float[::1] bits = result
+        if targets.size and self.model.mode != GLOBAL:
+            with nogil:
+                self.bound_all(targets, &bits[0])
         return result
 
     cdef void aim(self, Pass* target, Targets targets, Py_ssize_t index) noexcept nogil:
@@ -73,7 +88,33 @@ cdef class Viterbi:
                     self.checkpoint()
         return 0
 
+    cdef int bound_all(self, Targets targets, float* bits) except -1 nogil:
+        """Targets too long to take in one piece are left as they are."""
+        cdef BoundTables tables
+        cdef BoundJob[<int>BOUND_BATCH] jobs
+        cdef Py_ssize_t[<int>BOUND_BATCH] owners
+        cdef Py_ssize_t index = 0, n_jobs, n_rows, length, at
+        cdef Py_ssize_t most_rows = SEGMENTS_PER_CHECKPOINT * self.segment_rows
+        reserve(&self.words, self.kernels.bound_bytes(&self.model.scores))
+        self.kernels.prepare_bound(&tables, &self.tables, self.words.data)
+        while index < targets.size:
+            n_jobs = n_rows = 0
+            while index < targets.size and n_jobs < BOUND_BATCH and n_rows < most_rows:
+                length = targets.offsets[index + 1] - targets.offsets[index]
+                if 0 < length <= most_rows:
+                    jobs[n_jobs].first = targets.codes + targets.offsets[index]
+                    jobs[n_jobs].end, owners[n_jobs] = jobs[n_jobs].first + length, index
+                    n_jobs, n_rows = n_jobs + 1, n_rows + length
+                index += 1
+            self.kernels.bound(&tables, jobs, n_jobs)
+            self.spend(n_rows)
+            for at in range(n_jobs):
+                length = jobs[at].end - jobs[at].first
+                bits[owners[at]] = path_bound(self.model.flanks(length), length, jobs[at].best)
+        return 0
+
     cdef int score_all(self, Targets targets, float* bits) except -1 nogil:
+        """Targets whose `bits` are -inf are passed over."""
         cdef Pass[2] passes
         cdef Py_ssize_t[2] owners
         cdef Py_ssize_t waiting = 0, n_rows
@@ -87,7 +128,9 @@ cdef class Viterbi:
                 target, owners[n_passes] = passes + n_passes, waiting
                 self.aim(target, targets, waiting)
                 waiting += 1
-                if target.next < target.end:
+                if target.next == target.end:
+                    bits[waiting - 1] = -INFINITY
+                elif bits[waiting - 1] > -INFINITY:
                     self.kernels.start(&self.tables, target)
                     n_passes += 1
             n_rows = self.segment_rows
@@ -139,3 +182,12 @@ cdef class Viterbi:
         if cursor.state == BEFORE_MATCH:
             emitters[0] |= IN_FIRST_MATCH
         return True
+
+
+cdef double path_bound(Flanks flanks, Py_ssize_t length, double best_pass) noexcept nogil:
+    """In bits. There is none if a second pass could pay for its way back to the begin state."""
+    best_pass += ROUNDING_MARGIN
+    if best_pass == INFINITY or best_pass + flanks.e_to_j + flanks.j_to_b > 0:
+        return INFINITY
+    cdef double loops = length * max(flanks.n_loop, flanks.j_loop, flanks.c_loop, 0.0)
+    return (flanks.n_to_b + best_pass + flanks.e_to_c + flanks.c_to_end + loops) / 1000

@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate
 from random import Random
-from statistics import NormalDist
 from typing import NamedTuple
 
 from tamis.core.alphabet import Alphabet
@@ -54,7 +53,7 @@ class Samples:
     count: int = 200
     """At each length."""
     length: int | None = None
-    """The greatest length; by default three times the profile's, and at least 400."""
+    """The greatest length; by default three times the profile's or 400, and 4× that if global."""
     seed: int = DEFAULT_SEED
 
     def __post_init__(self) -> None:
@@ -62,10 +61,11 @@ class Samples:
         length = _LEAST_LONGEST if self.length is None else self.length
         check_sample_size(self.count, length, length)
 
-    def lengths(self, n_nodes: int) -> list[int]:
-        longest = self.length or max(3 * n_nodes, _LEAST_LONGEST)
-        shorter = {round(rung * n_nodes) for rung in _RUNGS}
-        return [*sorted({1} | {n for n in shorter if 0 < n < 0.8 * longest}), longest]
+    def lengths(self, n_nodes: int, mode: str) -> list[int]:
+        ample = max(3 * n_nodes, _LEAST_LONGEST)
+        longest = self.length or (4 * ample if mode == "global" else ample)
+        shorter = {1, ample, *(round(rung * n_nodes) for rung in _RUNGS)}
+        return [*sorted(n for n in shorter if 0 < n < 0.8 * longest), longest]
 
     def targets(self, alphabet: Alphabet, length: int) -> Targets:
         """The same for every profile."""
@@ -93,6 +93,8 @@ def unnamed_targets(alphabet: Alphabet, sequences: Sequence[bytes]) -> Targets:
 @lru_cache(maxsize=2)
 def _deviates(n_residues: int, count: int, seed: int) -> list[list[float]]:
     """For each residue, the quantiles of the normal distribution, dealt out to the samples."""
+    from statistics import NormalDist  # slow to import
+
     random, normal = Random(seed), NormalDist()
     quantiles = [normal.inv_cdf((rank + 0.5) / count) for rank in range(count)]
     return [sorted(quantiles, key=lambda _: random.random()) for _ in range(n_residues)]
@@ -124,7 +126,7 @@ def fit_length(profile: Profile, viterbi: Viterbi, samples: Samples, length: int
 def calibrate(profile: Profile, mode: str, multihit: bool, samples: Samples) -> Profile:
     """The profile with new fits for this mode, and those that it had for others."""
     viterbi = Viterbi(Model(profile, mode, multihit))
-    lengths = samples.lengths(profile.n_nodes)
+    lengths = samples.lengths(profile.n_nodes, mode)
     fits = [fit for length in lengths if (fit := fit_length(profile, viterbi, samples, length))]
     if not fits:
         raise InputError(

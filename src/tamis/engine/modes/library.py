@@ -49,4 +49,4 @@ class ModeLibrary:
             gumbel = profile.hmmer2 and profile.hmmer2.gumbel
             return [Fit(1, *gumbel)] if gumbel else [], []
         fits = stored_fits(profile, self._mode, self._multihit)
-        return (fits, []) if fits else ([], Samples().lengths(profile.n_nodes))
+        return (fits, []) if fits else ([], Samples().lengths(profile.n_nodes, self._mode))

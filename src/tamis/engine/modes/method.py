@@ -18,11 +18,11 @@ from tamis.engine.schedule import N_STAGES
 from tamis.plan7.profile import Profile
 
 # What a cell costs, in cells of the ungapped filter.
-_CELL_COST = 20
+_CELL_COST = 12
 
 
 class ViterbiMethod:
-    """Scores every pair, and traces back those whose uncorrected score could be reported."""
+    """Bounds every score from above, and works out and traces those that could be reported."""
 
     max_length = 250_000_000
 
@@ -51,11 +51,11 @@ class ViterbiMethod:
             viterbi = Viterbi(self._library.model(index), checkpoint)
             least_score, greatest_evalue = self._rule.reporting_bounds(index)
             for strand, sequences in strands.items():
-                scores = viterbi.scores(sequences)
-                if max(scores) >= least_score:
+                bounds = viterbi.bounds(sequences)
+                if max(bounds) >= least_score:
                     found = Decoder(viterbi, options.null2).report(
                         sequences,
-                        scores,
+                        bounds,
                         self._library.law(index, viterbi, longest),
                         least_score,
                         greatest_evalue / least_space,
