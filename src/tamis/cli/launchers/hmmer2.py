@@ -1,6 +1,7 @@
 """The HMMER2 programs that HMMER3 has no counterpart of, with the flags of version 2.3.2."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -9,7 +10,7 @@ from tamis.api.calibrate import Calibrated
 from tamis.api.search import Searcher
 from tamis.cli.commands.calibrate import calibrate_file
 from tamis.cli.options import FileName, cpu_option
-from tamis.cli.search_options import switch
+from tamis.cli.search_options import Command, switch
 from tamis.core.errors import FormatError, InputError
 from tamis.core.text import to_bytes
 from tamis.engine._library import Targets
@@ -31,7 +32,7 @@ class _Program(click.Command):
         return banner(self.short_help or "") + super().get_help(ctx)
 
 
-def _refused(flag: str, reason: str) -> Any:
+def _refused(flag: str, reason: str) -> Callable[[Command], Command]:
     def refuse(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
         if is_given:
             raise click.UsageError(f"{flag} is not supported: {reason}", ctx)
@@ -46,7 +47,7 @@ def _refused(flag: str, reason: str) -> Any:
     )
 
 
-_no_pvm = _refused("--pvm", "tamis has no PVM mode; use --cpu")
+_NO_PVM = "tamis has no PVM mode; use --cpu"
 
 
 def _print(text: str) -> None:
@@ -74,7 +75,7 @@ def _print(text: str) -> None:
 @_refused("--forward", "whole-model scores are Viterbi's")
 @click.option("--informat", metavar="NAME", help="Format of SEQFILE.  [default: by content]")
 @switch("--null2", "Do not correct scores for biased composition.")
-@_no_pvm
+@_refused("--pvm", _NO_PVM)
 @_refused("--xnu", "tamis does not mask repeats; mask the sequences with X beforehand")
 def hmmpfam(library: str, sequences: str, **flags: Any) -> None:
     cutoffs = [kind for kind in CUTOFF_KINDS if flags[f"cut_{kind}"]]
@@ -118,7 +119,7 @@ _CALIBRATE_TITLE = "hmmcalibrate -- calibrate HMM search statistics"
 @click.option("--histfile", "histogram", metavar="FILE", help="Write the histograms here.")
 @click.option("--mean", "length", type=float, metavar="X", help="Mean length.  [default: 325]")
 @click.option("--num", "count", type=int, metavar="N", help="Random sequences.  [default: 5000]")
-@_no_pvm
+@_refused("--pvm", _NO_PVM)
 @click.option("--sd", "length_sd", type=float, metavar="X", help="Its deviation.  [default: 200]")
 @click.option("--seed", type=int, default=DEFAULT_SEED, metavar="N", help="[default: 42]")
 def hmmcalibrate(library: str, **flags: Any) -> None:
