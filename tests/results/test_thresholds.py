@@ -48,7 +48,7 @@ def test_ko_list_judges_by_its_score_type(crowd, hits, function):
         "a 25 20\nb 30\nc 1e2 domain\nd -\n",
         "\ufeff# ours\r\n\r\na\t25\t20\r\nb\t30\tfull\r\nc\t100\tDOMAIN\r\nd\t-\t-\r\n",
         'Profile,Threshold,Domain score\n"a",25,20\nb,30.0,\nc,-,100\nd,,\n,,\n',
-        "id; note; score_type; threshold\na; x; 20; 25\nb; y; full; 30\nc; z; domain; 100\nd;;;\n",
+        "note; id; score_type; threshold\nx; a; 20; 25\ny; b; full; 30\nz; c; domain; 100\n;d;;\n",
     ],
 )
 def test_plain_tables(text):
@@ -91,6 +91,8 @@ def test_the_fallback_must_be_stated(crowd, hits):
     by_score = rows(bare, T=33, domT=33, incT=33, incdomT=33)
     assert rows(library, cutoff="ga", fallback_T=33) == by_ga + by_score
     assert rows(library, cutoff="ga", thresholds={"head": (33, 33)}) == by_ga + by_score
+    with pytest.warns(tamis.TamisWarning, match="name none of the profiles"):
+        assert rows(bare, thresholds={"stranger": 1}, fallback_T=33) == by_score
 
 
 @pytest.mark.parametrize(

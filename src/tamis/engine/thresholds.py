@@ -70,6 +70,9 @@ def _own_bounds(
         else:
             lack = f"{options.cutoff.upper()} line" if options.cutoff else "entry in the thresholds"
             raise InputError(f"profile {number} ({profile.name}) has no {lack}; {_ADVICE}")
+    if table and all(look_up(table, profile) is None for profile in profiles):
+        message = "the thresholds name none of the profiles, by name or by accession"
+        warnings.warn(message, TamisWarning, stacklevel=1)
     if unusable:
         which = unusable[0] + (f" and {len(unusable) - 1} more" if unusable[1:] else "")
         message = f"nothing is reported for {which}, listed with no threshold; {_ADVICE}"

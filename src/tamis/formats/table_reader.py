@@ -27,7 +27,8 @@ def read_table(source: Source) -> Table:
     """The columns that tamis knows are read, and any others are left out."""
     with open_input(source) as stream:
         rows = _rows(stream)
-        line, names = next(rows)
+        line, titles = next(rows)
+        names = ["_".join(title.lower().split()) for title in titles]
         kind = max(KINDS, key=lambda kind: _likeness(kind, names))
         known = all_columns(kind)
         places = {known[name]: at for at, name in enumerate(names) if name in known}
@@ -144,7 +145,7 @@ def _whole(cell: Any) -> int:
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "text": lambda cell: "" if cell is None else str(cell),
     "integer": _whole,
-    "real": lambda cell: nan if cell is None or cell == "" else float(cell),
+    "real": lambda cell: nan if cell in (None, "", "NA") else float(cell),
     "boolean": lambda cell: _TRUTHS[str(cell).strip().lower()],
 }
 

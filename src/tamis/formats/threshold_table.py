@@ -13,6 +13,7 @@ from tamis.formats.streams import Source, read_text, source_name
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _NONE = ("-", "")
+_NAME_TITLES = ("knum", "ko", "name", "profile", "hmm", "model", "family", "accession", "id")
 _SCORE_TITLES = ("threshold", "score", "bitscore", "bit_score", "cutoff", "ga", "sequence_score")
 _SECOND_TITLES = ("score_type", "type", "domain_score", "domain_threshold", "domain")
 
@@ -22,18 +23,21 @@ def read_thresholds(source: Source) -> dict[str, Threshold]:
     thresholds: dict[str, Threshold] = {}
     places: list[int] = []
     width = 0
-    for line, cells in _rows(read_text(source)):
+    for line, cells in _rows(read_text(source), name):
         try:
             if not places:
                 titled = _titled_places(cells)
-                places, width = titled or [1, 2], len(cells) if titled else 0
+                places, width = titled or [0, 1, 2], len(cells) if titled else 0
                 if titled:
                     continue
             if len(cells) <= (max(places) if width else 1) or len(cells) > (width or 3):
                 raise ValueError(f"{len(cells)} fields, where {width or '2 or 3'} are expected")
-            threshold = _threshold(*(cells[at] for at in places if at < len(cells)))
-            if thresholds.setdefault(cells[0], threshold) != threshold:
-                raise ValueError(f"a second, different threshold for {cells[0]}")
+            profile, *scores = (cells[at] for at in places if at < len(cells))
+            if not profile:
+                raise ValueError("the profile's name is missing")
+            threshold = _threshold(*scores)
+            if thresholds.setdefault(profile, threshold) != threshold:
+                raise ValueError(f"a second, different threshold for {profile}")
         except ValueError as error:
             raise FormatError(name, str(error), line=line) from None
     if not thresholds:
@@ -41,13 +45,15 @@ def read_thresholds(source: Source) -> dict[str, Threshold]:
     return thresholds
 
 
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, name: str) -> Iterator[tuple[int, list[str]]]:
     """Fields are parted by the first row's tabs, semicolons, spaces or commas."""
     delimiter = ""
     for number, line in enumerate(text.split("\n"), 1):
         is_title = not delimiter and line.lstrip("# ").lower().startswith("knum")
         if not line.strip(" \t,;") or (line.lstrip().startswith("#") and not is_title):
             continue
+        if len(line) > csv.field_size_limit():
+            raise FormatError(name, "too long for a row of thresholds", line=number)
         if not delimiter:
             after_name = re.match(r"\s*[^\s,;]*\s*([,;]?)", line)
             delimiter = "\t" if "\t" in line.strip() else (after_name and after_name[1]) or " "
@@ -59,18 +65,19 @@ def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _titled_places(cells: list[str]) -> list[int]:
-    """Where a header puts the score, and its type or the domain's; empty if this is no header."""
+    """Where a header puts the name, the score, and any type or domain's score; or else empty."""
     if len(cells) < 2 or cells[1] in _NONE or re.search(r"\d", cells[1]):
         return []
     titles = [re.sub(r"[ -]", "_", cell.lower()) for cell in cells]
-    scores = [at for at, title in enumerate(titles) if at and title in _SCORE_TITLES]
-    seconds = [at for at, title in enumerate(titles) if at and title in _SECOND_TITLES]
-    if len(scores) != 1 or len(seconds) > 1:
+    name = next((titles.index(title) for title in _NAME_TITLES if title in titles), 0)
+    scores = [at for at, title in enumerate(titles) if title in _SCORE_TITLES]
+    seconds = [at for at, title in enumerate(titles) if title in _SECOND_TITLES]
+    if len(scores) != 1 or len(seconds) > 1 or name in scores + seconds:
         raise ValueError(
             "expected a name and a bit score, or a header with one column 'threshold' and at most "
             "one of 'score_type' and 'domain_threshold'"
         )
-    return scores + seconds
+    return [name, *scores, *seconds]
 
 
 def _threshold(score: str, second: str = "") -> Threshold:
