@@ -93,7 +93,7 @@ def test_a_crowd_of_fragments_is_placed_by_the_few_whole_sequences(letters):
 
 @pytest.mark.parametrize("fast", [False, True])
 def test_sequences_without_close_relatives_are_realigned_to_the_profile(fast):
-    sequences, places = evolve(100, 100, change=0.45, indel=0.03, star=True)
+    sequences, places = evolve(160, 100, change=0.45, indel=0.03, star=True)
     one, three = (tamis.msa(sequences, fast=fast, threads=n) for n in (1, 3))
     assert one.rows == three.rows
     assert without_gaps(one.rows) == sequences

@@ -12,8 +12,6 @@ from tamis.multiple.layout import Layout
 from tamis.multiple.progressive import Joins
 from tamis.multiple.realignment import realign
 
-_FEWEST_TO_REALIGN = 48
-"""In a smaller alignment, a sequence's own share of the profile would hold it in place."""
 _MOST_STORED_COLUMNS = 5e6
 """Of posteriors between witnesses, which then take about 300 MB."""
 
@@ -30,7 +28,9 @@ class Effort(NamedTuple):
     pairs_per_sequence: float
     """… or this many comparisons for each sequence, if that is more."""
     lonely_distance: float
-    """A sequence that was joined from farther than this is realigned to the final profile."""
+    """A sequence that was joined from farther than this is realigned to the final profile …"""
+    fewest_to_realign: int
+    """… if there are this many. Among few, its own share of the profile holds it in place."""
 
     def n_witnesses(self, sequences: Sequence[Codes]) -> int:
         """How many groups are joined by consistency; 1 for none."""
@@ -41,8 +41,22 @@ class Effort(NamedTuple):
         return n if n >= self.witnesses[0] else 1
 
 
-ACCURATE = Effort(1000, (3, 48), witness_cells=8e7, pairs_per_sequence=1.5, lonely_distance=0.3)
-FAST = Effort(144, (8, 24), witness_cells=0, pairs_per_sequence=0.1, lonely_distance=0.75)
+ACCURATE = Effort(
+    n_seeds=1000,
+    witnesses=(3, 48),
+    witness_cells=8e7,
+    pairs_per_sequence=1.5,
+    lonely_distance=0.3,
+    fewest_to_realign=48,
+)
+FAST = Effort(
+    n_seeds=144,
+    witnesses=(8, 24),
+    witness_cells=0,
+    pairs_per_sequence=0.1,
+    lonely_distance=0.75,
+    fewest_to_realign=150,
+)
 
 
 def align(
@@ -87,6 +101,6 @@ def _align_distinct(
     columns = joins.columns(whole)
     layout = Layout([columns[number] for number in range(n)], whole.profile.n_columns)
     distant = tree.children[:n_plain][tree.heights[:n_plain] > effort.lonely_distance]
-    if n >= _FEWEST_TO_REALIGN and (lonely := distant[distant < n].tolist()):
+    if n >= effort.fewest_to_realign and (lonely := distant[distant < n].tolist()):
         layout = realign(sequences, lonely, layout, whole.profile, comparer, threads)
     return layout, tree
