@@ -91,7 +91,12 @@ def examples_of(sequences, reference, n_wanted, random):
         first, second, _ = found[index]
         pairs = (residue_counts(first).T @ residue_counts(second)).tocoo()
         if pairs.nnz:
-            yield first.profile, second.profile, pairs.coords, pairs.data / pairs.data.sum()
+            yield (
+                first.profile,
+                second.profile,
+                (pairs.row, pairs.col),
+                pairs.data / pairs.data.sum(),
+            )
 
 
 def losses(parameters, examples):

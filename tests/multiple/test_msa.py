@@ -121,6 +121,7 @@ def test_a_matrix_decides_which_tokens_are_alike():
     sequences = [["a", "b", "vi", "ls", "c", "d"], ["a", "b", "vim", "c", "d"]]
     for partner, middle in [("vi", ["vim", None]), ("ls", [None, "vim"])]:
         scores = 6 * np.eye(7) - 2
+        scores[0, 1] = scores[1, 0] = -1e6
         scores[5, tokens.index(partner)] = scores[tokens.index(partner), 5] = 3
         assert (
             tamis.msa(sequences, matrix=SubstitutionMatrix(tokens, scores)).rows[1][2:4] == middle

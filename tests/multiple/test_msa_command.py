@@ -58,6 +58,12 @@ def test_tokens_are_aligned_and_added(cli, tmp_path):
     assert added.stdout.endswith("cd ls - make gdb\n>new\ncd - vi make gdb\n")
 
 
+def test_ids_and_labels_of_a_trace_table_are_no_tokens(cli, tmp_path):
+    (tmp_path / "traces.tsv").write_text("day 1\tann\tcd ls vi make\nday 2\tbob\tcd ls make\n")
+    result = cli("msa", tmp_path / "traces.tsv", "--tokens")
+    assert result.stdout == ">day_1\ncd ls vi make\n>day_2\ncd ls - make\n"
+
+
 def test_failures_leave_no_output(cli, inputs, tmp_path):
     out = tmp_path / "out"
     assert "no sequences" in cli("msa", inputs / "empty.fa", "-o", out, status=1).stderr

@@ -7,12 +7,18 @@ import numpy as np
 from tamis.core.alignment import GAP_TOKEN, TokenAlignment
 from tamis.core.errors import FormatError, InputError
 from tamis.core.text import to_bytes, to_text
-from tamis.formats.streams import Source, source_name
+from tamis.formats.streams import Source, format_suffix, source_name
 from tamis.formats.symbol_sequences import read_symbol_sequences
+from tamis.formats.traces import read_traces
 
 
 def read_token_rows(source: Source) -> list[tuple[str, list[str]]]:
-    """Each row's name and tokens; rows without names are called seq1, seq2 …"""
+    """Each row's name and tokens; rows without names are called seq1, seq2 …
+
+    A `.tsv` or `.csv` file is a table of traces, whose ids and labels are no tokens.
+    """
+    if format_suffix(source) in ("tsv", "csv"):
+        return [(trace.id, trace.text.split()) for trace in read_traces(source)]
     return [
         (name if isinstance(name, str) else f"seq{name}", to_text(text).split())
         for name, text in read_symbol_sequences(source)
@@ -48,4 +54,4 @@ def write_token_alignment(alignment: TokenAlignment, file: BinaryIO, gap: str) -
     for name, row in zip(alignment.names, alignment.codes, strict=True):
         line = " ".join([words[code] for code in row.tolist()])
         # A line that started with > would be read as a header.
-        file.write(to_bytes(f">{name}\n{' ' * line.startswith('>')}{line}\n"))
+        file.write(to_bytes(f">{'_'.join(name.split())}\n{' ' * line.startswith('>')}{line}\n"))

@@ -26,7 +26,7 @@ def add(
 ) -> tuple[Layout, Columns]:
     """The layout of the new sequences, and where each old column has gone.
 
-    Each is aligned on its own, by the mean of its posteriors against the whole alignment and
+    Each is aligned on its own, by a mix of its posteriors against the whole alignment and
     against its nearest old row. What they insert at the same place is then aligned together.
     """
     rows = [row for row, codes in enumerate(old) if len(codes)]

@@ -54,22 +54,10 @@ class Scoring:
 WEIGHTS = np.array(
     [
         [+1.139, +0.053, +3.374, +0.459, -0.694],  # constant
-        [
-            +0.448,
-            +0.224,
-            +0.066,
-            +0.221,
-            +0.119,
-        ],  # depth: from 0 for one sequence towards 1 for many
+        [+0.448, +0.224, +0.066, +0.221, +0.119],  # depth: 0 for one sequence, near 1 for many
         [-0.557, -1.046, +0.246, -0.056, +0.096],  # share of gaps, among the sequences that span it
         [-0.385, -1.125, +0.185, -0.044, +0.073],  # the same, stressing nearly empty columns
-        [
-            -0.381,
-            -0.779,
-            +0.356,
-            -0.033,
-            +0.545,
-        ],  # share of sequences that end before or start after it
+        [-0.381, -0.779, +0.356, -0.033, +0.545],  # share of sequences that do not span it
         [+1.015, -0.452, -0.554, +0.022, -0.906],  # conservation
         [-0.155, +0.065, +0.331, +0.022, +0.064],  # hydropathy
         [-0.012, -0.143, -0.341, -0.026, +0.444],  # liking for loops
@@ -134,6 +122,9 @@ def matrix_scoring(
 ) -> Scoring:
     """From scores in any unit, the symbols' frequencies, and gap costs in the scores' unit."""
     bits = np.add(scores, scores.T, dtype=np.float32)
+    if (top := bits.diagonal().max()) > 0:
+        # A score that is meant to forbid a pair must not set the scale.
+        np.maximum(bits, -4 * top, out=bits)
     bits -= float(shares @ bits @ shares)
     gain, spread = float(shares @ bits.diagonal()), float(np.ptp(bits))
     if not np.isfinite(spread) or gain < -1e-4 * spread:
