@@ -1,4 +1,4 @@
-"""The manual's `python` and `sh` examples run as written; `console` ones need files of the user's."""
+"""The manual's `python` and `sh` examples run as written; `console` ones need other files."""
 
 import re
 import shlex

@@ -11,6 +11,7 @@ from typing import NoReturn
 import click
 
 import tamis
+from tamis.cli import rare_collections
 from tamis.core.errors import TamisError
 
 CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
@@ -95,4 +96,5 @@ def _fail(name: str, message: str) -> NoReturn:
 
 
 def main() -> NoReturn:
-    run(program, "tamis")
+    with rare_collections():
+        run(program, "tamis")
