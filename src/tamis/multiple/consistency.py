@@ -14,8 +14,8 @@ from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Distances, GuideTree
 from tamis.multiple.progressive import Group, Joins, first_weight, joined, same_rows
 
-_NEARNESS = 0.5
-"""Halfway to single linkage, so that fragments join what they overlap and not each other."""
+_NEARNESS = 0.8
+"""Nearly single linkage, so that fragments join what they overlap and not each other."""
 _OWN_SHARE = 0.1
 """The weight of two groups' own posteriors, beside what the witnesses say."""
 
