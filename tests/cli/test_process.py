@@ -157,3 +157,22 @@ def test_a_terminal_gets_a_progress_bar(files):
 def test_a_missing_file_is_not_taken_for_residues(cli, files, command):
     first = {"similar": [files[1]], "msa": [], "cpg": [], "genes": []}.get(command, [files[0]])
     assert "GATTACA: No such file" in cli(command, *first, "GATTACA", status=1).stderr
+
+
+def test_a_closed_standard_output_fails_only_if_it_is_needed(cli, files, table, tmp_path):
+    cli("search", *files, "-o", tmp_path / "out", preexec_fn=lambda: os.close(1))
+    assert (tmp_path / "out").read_text() == table
+    cli("search", *files, preexec_fn=lambda: os.close(1), status=1)
+    cli("search", files[0], "-", preexec_fn=lambda: os.close(0), status=1)
+
+
+@pytest.mark.parametrize("output", ["", "results/"])
+def test_an_output_needs_a_file_name(cli, files, tmp_path, output):
+    process = cli("search", *files, "-o", output, cwd=tmp_path, status=1)
+    assert "not a name for a file" in process.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_profile_on_dev_stdout_comes_without_the_summary(cli, inputs):
+    alignment = inputs / "base.sto"
+    assert cli("build", "/dev/stdout", alignment).stdout == cli("build", "-", alignment).stdout

@@ -112,3 +112,22 @@ def test_a_sequence_past_the_limit_is_refused(world):
 def test_bad_options_are_refused(world, options):
     with pytest.raises(tamis.InputError):
         tamis.search(world.profiles, world.proteins, **options)
+
+
+def test_hits_are_sliced_like_a_list(world, expected):
+    hits = tamis.search(world.profiles, world.proteins, alignments=True)
+    assert unrounded(hits[1:4]) == expected[1:4]
+
+
+def test_any_key_is_one_field_of_hmmers_table(inputs):
+    profile = tamis.read_profile(inputs / "base.hmm")
+    hits = tamis.search(profile, {"a very long name, with blanks": profile.consensus})
+    hits.write(table := io.StringIO(), "tblout")
+    rule, row = table.getvalue().splitlines()[2:4]
+    assert rule.startswith("#" + ("-" * 19).rjust(28) + " ")
+    assert row.split()[:3] == ["a_very_long_name,_with_blanks", "-", profile.name]
+
+
+def test_nucleotide_targets_are_pointed_to_translation(inputs):
+    with pytest.raises(tamis.InputError, match="--translate"):
+        tamis.search(inputs / "base.hmm", inputs / "dna_for_protein.fa")

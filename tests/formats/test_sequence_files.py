@@ -1,7 +1,11 @@
 import io
+from pathlib import Path
 
 import pytest
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
 
+import tamis
 from tamis import FormatError, InputError, Record, read_sequences
 from tamis.core.alphabet import DNA
 from tamis.formats import flat_files
@@ -69,3 +73,39 @@ def test_a_given_format_is_binding(inputs):
         read((inputs / "uniprot.dat").read_bytes(), "fasta")
     with pytest.raises(InputError, match="unknown format 'word'"):
         read(b">a\nAC\n", "word")
+
+
+PEPTIDE = "MKVLAWGHCDEFYKR" * 4
+
+
+@pytest.mark.parametrize("given", [Seq(PEPTIDE), PEPTIDE.lower(), bytearray(PEPTIDE, "ascii")])
+def test_a_lone_sequence_is_not_split_into_letters(given):
+    assert [record.sequence.upper() for record in read_sequences(given)] == [PEPTIDE]
+
+
+def test_fasta_text_is_read(inputs):
+    path = inputs / "clean.fa"
+    assert list(read_sequences(path.read_text())) == list(read_sequences(path))
+
+
+def test_listed_files_are_read_and_not_taken_for_residues(inputs, monkeypatch):
+    monkeypatch.chdir(inputs)
+    records = list(read_sequences("clean.fa"))
+    assert list(read_sequences(["clean.fa", Path("clean.fa")])) == records * 2
+    with pytest.raises(InputError, match=r"base\.sto is a file"):
+        tamis.build(["base.sto"])
+    with pytest.raises(InputError, match="expected a string of residues"):
+        list(read_sequences({"a": Path("clean.fa")}))
+
+
+def test_a_series_keeps_its_names_and_a_frame_is_refused():
+    pandas = pytest.importorskip("pandas")
+    assert list(read_sequences(pandas.Series({"a": PEPTIDE}))) == [Record("a", PEPTIDE)]
+    with pytest.raises(InputError, match="got Series"):
+        list(read_sequences(pandas.DataFrame({"name": ["a"], "sequence": [PEPTIDE]})))
+
+
+@pytest.mark.parametrize("row", [Seq(PEPTIDE), SeqRecord(Seq(PEPTIDE)), Record("a", PEPTIDE)])
+def test_a_lone_sequence_is_an_alignment_of_one_row(row):
+    profile = tamis.build(row)
+    assert (profile.n_nodes, profile.n_sequences) == (len(PEPTIDE), 1)

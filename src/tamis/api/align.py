@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from tamis.api.alignment_inputs import AlignmentSource, read_all
+from tamis.api.alignment_inputs import AlignmentSource, is_file, read_all
 from tamis.core.alignment import Alignment
 from tamis.core.errors import FormatError, InputError
 from tamis.core.threads import ordered_map
@@ -39,6 +39,8 @@ def align(
     `trim` drops the residues before and after the aligned domain. `mapali` is the alignment that
     the profile was built from, whose rows then come first. `progress` gets counts of sequences.
     """
+    if not isinstance(profile, Profile) and not is_file(profile):
+        raise InputError(f"expected one profile or its file, got {type(profile).__name__}")
     model = profile if isinstance(profile, Profile) else read_profile(profile)
     settle_multihit(mode, multihit)
     aligner = (

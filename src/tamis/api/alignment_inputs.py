@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import Any, cast
 
 from tamis.core.alignment import Alignment
 from tamis.core.errors import InputError
 from tamis.formats.alignments import read_alignments
-from tamis.formats.streams import Source
+from tamis.formats.sequences import as_record, is_listed_file, items_of
+from tamis.formats.streams import Source, source_name
 
 AlignmentSource = Source | Alignment | Mapping[str, Any] | Iterable[Any]
 """A path, an open file, an `Alignment`, a name-to-row mapping, or an iterable of gapped strings,
@@ -24,23 +26,10 @@ def read_all(source: AlignmentSource, format: str | None = None) -> Iterable[Ali
         return read_alignments(cast(Source, source), format)
     if isinstance(source, Alignment):
         return [source]
-    if not isinstance(source, Iterable):
-        raise InputError(f"expected an alignment or its file, got {type(source).__name__}")
-    return [
-        Alignment.from_rows(map(_row, source.items() if isinstance(source, Mapping) else source))
-    ]
+    return [Alignment.from_rows(starmap(_row, enumerate(items_of(source), 1)))]
 
 
-def _row(item: Any) -> str | tuple[str, str]:
-    if hasattr(item, "seq"):
-        return item.id, str(item.seq)
-    if isinstance(item, tuple):
-        return str(item[0]), _text(item[1])
-    return _text(item)
-
-
-def _text(row: Any) -> str:
-    row = getattr(row, "seq", row)
-    if not isinstance(row, str | bytearray) and not hasattr(row, "__bytes__"):
-        raise InputError(f"expected an aligned row as a string, got {type(row).__name__}")
-    return row if isinstance(row, str) else bytes(row).decode("latin-1")
+def _row(number: int, item: Any) -> tuple[str, str]:
+    if is_listed_file(item):
+        raise InputError(f"{source_name(item)} is a file, where a row of an alignment is expected")
+    return as_record(item, number)[:2]

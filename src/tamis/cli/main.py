@@ -56,6 +56,7 @@ def run(command: click.Command, name: str, *, usage_status: int = 2) -> NoReturn
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.formatwarning = lambda message, *_, **__: f"{name}: warning: {message}\n"
     signal.signal(signal.SIGTERM, _terminate)
+    _stand_in_for_closed_streams()
     try:
         with command.make_context(name, sys.argv[1:]) as context:
             command.invoke(context)
@@ -78,6 +79,14 @@ def run(command: click.Command, name: str, *, usage_status: int = 2) -> NoReturn
         _discard_stdout()
         _fail(name, ": ".join(map(str, filter(None, [error.filename, error.strerror or error]))))
     sys.exit(0)
+
+
+def _stand_in_for_closed_streams() -> None:
+    """Python leaves these None. Opened the wrong way round, they fail when used, and only then."""
+    if sys.stdin is None:
+        sys.stdin = os.fdopen(os.open(os.devnull, os.O_WRONLY))
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
 
 
 def _terminate(number: int, _: FrameType | None) -> NoReturn:

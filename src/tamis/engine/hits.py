@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 from math import exp, nan
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 from tamis.core.errors import InputError
 from tamis.core.text import to_text
@@ -168,7 +168,13 @@ class Hits:
         offsets = map(self.offsets.__getitem__, range(start, len(self)))
         return map(self._hit_at, releasing_pages(self.records, offsets))
 
-    def __getitem__(self, index: int) -> Hit:
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        if isinstance(index, slice):
+            return list(map(self._hit_at, self.offsets[index]))
         return self._hit_at(self.offsets[index])
 
     def _hit_at(self, offset: int) -> Hit:

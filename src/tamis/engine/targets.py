@@ -38,5 +38,8 @@ def number_blocks(
 def _refuse_nucleotides(sample: bytes, source: str) -> None:
     a, c, g, t, u = map(sample.count, _NUCLEOTIDES)
     if a + c + g + t + u >= 0.95 * len(sample) and min(a, c, g, t + u) >= 0.03 * len(sample):
-        cause = f"{len(sample)} residues, nearly all ACGT: nucleotide targets for a protein profile"
-        raise FormatError(source, cause)
+        raise FormatError(
+            source,
+            f"{len(sample)} residues, nearly all ACGT: nucleotide targets for a protein profile; "
+            "search and scan take them with --translate",
+        )

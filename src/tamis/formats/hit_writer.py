@@ -53,5 +53,6 @@ def sides(hit: Hit, by_sequence: bool) -> tuple[tuple[str, str, str, int], ...]:
     """The name, accession, description and length of HMMER's target, and of its query."""
     profile = hit.profile
     model = (profile.name, profile.accession or "", profile.description or "", profile.n_nodes)
-    sequence = (hit.name, hit.accession, hit.description, hit.sequence_length)
+    name = "_".join(hit.name.split()) or "-"  # a mapping's key may be any text
+    sequence = (name, hit.accession, hit.description, hit.sequence_length)
     return (model, sequence) if by_sequence else (sequence, model)

@@ -9,6 +9,9 @@ from tamis.engine.hits import Hit, HitGroup, Hits, Query
 from tamis.formats.hit_writer import HitWriter, Run, sides
 from tamis.formats.hmmer_banner import VERSION
 
+# These do not grow with their columns.
+_RULE_WIDTHS = {"# target name": 19, "query name": 20, "accession": 10}
+
 
 class Widths(NamedTuple):
     target: int = 20
@@ -70,7 +73,9 @@ def column_widths(query: Query, hits: HitGroup, by_sequence: bool) -> Widths:
 def titles(columns: list[tuple[str, int]]) -> str:
     """A line of titles and a line of rules. A negative width aligns to the left."""
     names = (title.ljust(-width) if width < 0 else title.rjust(width) for title, width in columns)
-    rules = " ".join("-" * abs(width) for _, width in columns)
+    rules = " ".join(
+        ("-" * _RULE_WIDTHS.get(title, abs(width))).rjust(abs(width)) for title, width in columns
+    )
     return f"{' '.join(names)}\n#{rules[1:]}\n"
 
 

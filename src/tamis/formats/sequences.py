@@ -1,5 +1,6 @@
 """Sequences from wherever users have them: files of any known format, or Python objects."""
 
+import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,13 +16,14 @@ from tamis.formats.detection import SEQUENCE_FORMATS, detect, format_named
 from tamis.formats.streams import Input, Source, open_input, source_name
 
 Sequences = Source | Mapping[str, Any] | Iterable[Any]
-"""A path, an open file, a string of residues, a name-to-sequence mapping, a Biopython record, or
-an iterable of strings, (name, sequence) pairs, `Record`s or Biopython records."""
+"""A path, an open file, a string of residues or of FASTA, a name-to-sequence mapping, a Biopython
+record, or an iterable of files, strings, (name, sequence) pairs, `Record`s or Biopython records."""
 
 BlockReader = Callable[[], SequenceBlock]
 BLOCK_BYTES = 1 << 20
 # A short word in lower case is more likely a mistyped file name.
 _RESIDUES = re.compile(r"[A-Z*\s]+|[A-Za-z*\s]{20,}")
+_FASTA_TEXT = re.compile(r"\s*>.*\n")
 
 
 @contextmanager
@@ -66,8 +68,16 @@ def read_sequences(sequences: Sequences, format: str | None = None) -> Iterator[
 def is_file(sequences: object) -> bool:
     """Whether this is a file. A string is a path, unless it is no file and looks like residues."""
     if isinstance(sequences, str) and not isinstance(sequences, os.PathLike):
-        return not _RESIDUES.fullmatch(sequences) or os.path.exists(sequences)
+        is_text = _RESIDUES.fullmatch(sequences) or _FASTA_TEXT.match(sequences)
+        return not is_text or os.path.exists(sequences)
     return isinstance(sequences, os.PathLike) or hasattr(sequences, "read")
+
+
+def is_listed_file(item: object) -> bool:
+    """Within a list, a string is residues unless it is a file's name with a suffix."""
+    if isinstance(item, str):
+        return "." in item and os.path.isfile(item)
+    return is_file(item)
 
 
 def sequences_name(sequences: Sequences) -> str:
@@ -112,30 +122,48 @@ def _naming_file(name: str, reader: BlockReader) -> SequenceBlock:
 
 
 def _records_of(sequences: Any) -> Iterator[Record]:
-    if isinstance(sequences, str | bytes | Record) or hasattr(sequences, "seq"):
-        sequences = [sequences]
-    elif isinstance(sequences, Mapping):
-        sequences = sequences.items()
-    elif not isinstance(sequences, Iterable):
-        raise InputError(f"expected sequences or a file of them, got {type(sequences).__name__}")
-    for number, item in enumerate(sequences, 1):
-        if isinstance(item, Record):
-            yield item
-        elif hasattr(item, "seq"):
-            description = item.description.removeprefix(item.id).strip()
-            unknown = description == "<unknown description>"
-            yield Record(item.id, str(item.seq), "" if unknown else description)
-        elif isinstance(item, tuple) and len(item) == 2:
-            yield Record(str(item[0]), _letters(item[1]))
+    for number, item in enumerate(items_of(sequences), 1):
+        if is_listed_file(item):
+            yield from read_sequences(item)
+        elif isinstance(item, str) and _FASTA_TEXT.match(item):
+            yield from read_sequences(io.StringIO(item))
         else:
-            yield Record(f"seq{number}", _letters(item))
+            yield as_record(item, number)
+
+
+def items_of(sequences: Any) -> Iterable[Any]:
+    """One item for each sequence. A lone sequence is iterable too, but by letter."""
+    if _is_letters(sequences) or isinstance(sequences, Record) or hasattr(sequences, "seq"):
+        return [sequences]
+    if not isinstance(sequences, Iterable):
+        raise InputError(f"expected sequences or a file of them, got {type(sequences).__name__}")
+    # A pandas Series has names without being a Mapping.
+    return sequences.items() if hasattr(sequences, "items") else sequences
+
+
+def as_record(item: Any, number: int) -> Record:
+    if isinstance(item, Record):
+        return item
+    if hasattr(item, "seq"):
+        description = item.description.removeprefix(item.id).strip()
+        unknown = description == "<unknown description>"
+        return Record(item.id, str(item.seq), "" if unknown else description)
+    if isinstance(item, tuple) and len(item) == 2:
+        return Record(str(item[0]), _letters(item[1]))
+    return Record(f"seq{number}", _letters(item))
+
+
+def _is_letters(item: object) -> bool:
+    """Biopython's `Seq` is known by its `__bytes__`, which a path has too."""
+    has_bytes = hasattr(item, "__bytes__") and not isinstance(item, os.PathLike)
+    return has_bytes or isinstance(item, str | bytearray)
 
 
 def _letters(sequence: Any) -> str:
     sequence = getattr(sequence, "seq", sequence)
     if isinstance(sequence, str):
         return sequence
-    if not isinstance(sequence, bytearray) and not hasattr(sequence, "__bytes__"):
+    if not _is_letters(sequence):
         raise InputError(f"expected a string of residues, got {type(sequence).__name__}")
     return bytes(sequence).decode("latin-1")
 

@@ -203,6 +203,8 @@ def _open_path(path: str, inputs: Iterable[object]) -> Iterator[BinaryIO]:
     if existing and any(_is_file(source, existing) for source in inputs):
         raise InputError(f"{path}: this output would overwrite an input")
 
+    if not os.path.basename(path):
+        raise InputError(f"{path!r} is not a name for a file")
     final = os.path.realpath(path)
     if existing and not os.access(final, os.W_OK):
         raise PermissionError(13, "Permission denied", path)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tamis.core.alphabet import Alphabet
 from tamis.core.errors import InputError
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from tamis.core.sequences import Record
     from tamis.formats.streams import Destination
+    from tamis.plan7.hmmer2 import Hmmer2Model
     from tamis.plan7.logo import Heights
     from tamis.plan7.sampling import Mode
 
@@ -68,7 +69,7 @@ class Profile:
     checksum: int | None = None
     date: str | None = None
     commands: tuple[str, ...] = ()
-    hmmer2: Any = None
+    hmmer2: "Hmmer2Model | None" = None
     """What HMMER2's own scoring needs, for a profile read from a HMMER2 file."""
 
     def __post_init__(self) -> None:

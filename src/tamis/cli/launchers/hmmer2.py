@@ -141,7 +141,9 @@ def hmmcalibrate(library: str, **flags: Any) -> None:
     _print(_heading(_CALIBRATE_TITLE, settings))
 
     def report(result: Calibrated) -> None:
-        location, slope = result.profile.hmmer2.gumbel
+        model = result.profile.hmmer2
+        assert model and model.gumbel
+        location, slope = model.gumbel
         greatest = max(sample_scores(result.profile, Targets(result.sample)))
         _print(
             f"HMM    : {result.profile.name}\nmu     : {location:12f}\n"
