@@ -133,3 +133,10 @@ def test_pictures(hmm, tmp_path):
     assert texts("track.svg") >= {*odd, "Viterbi"}
     HMM.alternatives({name: word(name) for name in WORDS}, repeat=0.1).plot("words.svg")
     assert texts("words.svg") >= {"begin", "end", "THREE"}
+
+
+@pytest.mark.parametrize("line", ["--order 1 --restarts 2", "--paths - --method viterbi"])
+def test_options_of_iteration_are_refused_where_training_only_counts(line):
+    result = CliRunner().invoke(command, f"train flips.txt {line}")
+    assert result.exit_code == 2
+    assert "only count" in result.output

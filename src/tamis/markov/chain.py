@@ -1,17 +1,19 @@
 """Markov chains of any order, over alphabets of any size."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tamis.core.errors import InputError
-from tamis.markov.names import Codes, Names, each_sequence
+from tamis.markov.inputs import each_sequence, one_sequence
+from tamis.markov.names import Codes, Names, Naming, with_names
 from tamis.markov.ngrams import Ngrams
 from tamis.markov.parameters import (
     Floats,
     Seed,
+    by_label,
     check_distributions,
     matrix,
     numbers,
@@ -36,15 +38,14 @@ class MarkovChain:
         self,
         start: Any,
         transitions: Any,
-        symbols: Iterable[Hashable] | None = None,
+        symbols: Naming | None = None,
         *,
         end: Any = None,
     ) -> None:
+        start, transitions, end = map(by_label, (start, transitions, end))
         if symbols is None:
             is_named = isinstance(transitions, Mapping)
-            symbols = (
-                transitions if is_named else range(len(np.atleast_1d(numbers("start", start))))
-            )
+            symbols = transitions if is_named else len(np.atleast_1d(numbers("start", start)))
         self.symbol_names = names = Names("symbol", symbols)
         self.ngrams = _tabulated(names, start, transitions, end)
 
@@ -60,7 +61,7 @@ class MarkovChain:
         sequences: Any,
         order: int = 1,
         *,
-        symbols: int | Iterable[Hashable] | None = None,
+        symbols: Naming | None = None,
         pseudocount: float = 0.0,
         interpolate: bool = False,
         end: bool = False,
@@ -72,11 +73,7 @@ class MarkovChain:
         alphabets and high orders. With `end`, lengths have a distribution too.
         """
         require_at_least("order", order, 0)
-        labelled = list(each_sequence(sequences))
-        if symbols is None:
-            names = Names.found_in("symbol", (sequence for _, sequence in labelled))
-        else:
-            names = Names("symbol", range(symbols) if isinstance(symbols, int) else symbols)
+        labelled, names = with_names("symbol", sequences, symbols)
         encoded = names.encode_all(labelled)
         if not any(map(len, encoded)):
             raise InputError("there are no symbols to train on")
@@ -124,7 +121,8 @@ class MarkovChain:
 
     def log_likelihood(self, sequence: Any) -> float:
         """The natural logarithm of a sequence's probability; -inf if it is impossible."""
-        return float(self.ngrams.log_likelihoods([self.symbol_names.encode(sequence)])[0])
+        codes = self.symbol_names.encode(one_sequence(sequence))
+        return float(self.ngrams.log_likelihoods([codes])[0])
 
     def log_likelihoods(self, sequences: Any) -> Floats:
         """`log_likelihood` for each sequence of a list, mapping, two-dimensional array or file."""
@@ -136,6 +134,7 @@ class MarkovChain:
 
     def log_odds(self, sequence: Any, background: "MarkovChain") -> float:
         """The log-likelihood under this chain minus that under another, in nats."""
+        sequence = one_sequence(sequence)
         ours, theirs = self.log_likelihood(sequence), background.log_likelihood(sequence)
         if ours == theirs == -np.inf:
             raise InputError("the sequence is impossible under both chains")

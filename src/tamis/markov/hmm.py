@@ -12,7 +12,8 @@ from tamis.core.errors import InputError
 from tamis.core.threads import ordered_map
 from tamis.markov import joining, nbest, training
 from tamis.markov.engine import Engine
-from tamis.markov.names import Codes, Labelled, Names, each_sequence
+from tamis.markov.inputs import Labelled, enclosed, one_sequence
+from tamis.markov.names import Codes, Names, Naming, with_names
 from tamis.markov.parameters import Floats, Seed, read_only, require_at_least, vector
 from tamis.markov.paths import Decoding, Labels, Sample, Segment, segments
 from tamis.markov.sampling import Sampler
@@ -44,8 +45,8 @@ class HMM:
         start: Any,
         transitions: Any,
         emissions: Any = None,
-        states: Iterable[Hashable] | None = None,
-        symbols: Iterable[Hashable] | None = None,
+        states: Naming | None = None,
+        symbols: Naming | None = None,
         *,
         end: Any = None,
         silent: Iterable[Hashable] = (),
@@ -72,16 +73,15 @@ class HMM:
     @classmethod
     def random(
         cls,
-        states: int | Iterable[Hashable],
-        symbols: int | Iterable[Hashable],
+        states: Naming,
+        symbols: Naming,
         *,
         end: bool = False,
         missing: Iterable[Hashable] = (),
         seed: Seed = 0,
     ) -> "HMM":
         """A fully connected model with random parameters, as a starting point for `fit`."""
-        states = list(range(states) if isinstance(states, int | np.integer) else states)
-        symbols = list(range(symbols) if isinstance(symbols, int | np.integer) else symbols)
+        states, symbols = Names("state", states).names, Names("symbol", symbols).names
         n, m, rng = len(states), len(symbols), np.random.default_rng(seed)
         require_at_least("the number of states and of symbols", min(n, m), 1)
         start, rows = rng.dirichlet(np.ones(n)), rng.dirichlet(np.ones(n + end), n)
@@ -94,21 +94,18 @@ class HMM:
         sequences: Any,
         paths: Any,
         *,
-        states: Iterable[Hashable] | None = None,
-        symbols: Iterable[Hashable] | None = None,
+        states: Naming | None = None,
+        symbols: Naming | None = None,
         end: bool = False,
         missing: Iterable[Hashable] = (),
         pseudocount: Pseudocount = 0.0,
     ) -> "HMM":
         """A fully connected model counted from labelled sequences; names default to those seen."""
-        sequences, paths = Labelled(each_sequence(sequences)), Labelled(each_sequence(paths))
-        if states is None:
-            states = Names.found_in("state", (path for _, path in paths)).names
-        names = Names("state", states)
-        paths = Labelled(zip([label for label, _ in paths], names.encode_all(paths), strict=True))
-        if symbols is None:
-            symbols = Names.found_in("symbol", (item for _, item in sequences), missing).names
-        n, m = len(states := names.names), len(symbols := list(symbols))
+        sequences, symbol_names = with_names("symbol", sequences, symbols, missing)
+        paths, state_names = with_names("state", paths, states)
+        labels = [label for label, _ in paths]
+        paths = Labelled(zip(labels, state_names.encode_all(paths), strict=True))
+        n, m = len(states := state_names.names), len(symbols := symbol_names.names)
         require_at_least("the number of states and of symbols", min(n, m), 1)
         rows = np.full((n, n + 1), 1 / (n + end))
         start, emissions = np.full(n, 1 / n), np.full((n, m), 1 / m)
@@ -306,7 +303,7 @@ class HMM:
         `pseudocount` is a number, or a mapping from `start`, `transitions` and `emissions`.
         `frozen` names any of those three, or maps them to some states or to a Boolean mask.
         """
-        data = Data.of(sequences, self.symbol_names)
+        data = Data.of(enclosed(sequences, self.symbol_names), self.symbol_names)
         if not any(map(len, data.sequences)):
             raise InputError("there are no symbols to train on")
         estimator = Estimator(pseudocount, frozen, self._topology.states)
@@ -329,7 +326,7 @@ class HMM:
         """Draw the posteriors of the states, or of their labels, above the Viterbi path."""
         from tamis.plots.markov import posterior_track
 
-        return _saved(posterior_track(self, sequence, labels), destination)
+        return _saved(posterior_track(self, one_sequence(sequence), labels), destination)
 
     @cached_property
     def _sampler(self) -> Sampler:
@@ -338,7 +335,7 @@ class HMM:
         return Sampler(*self.parameters)
 
     def _observe(self, sequence: Any) -> tuple[Engine, Codes]:
-        observed = self.symbol_names.encode_or_frames(sequence)
+        observed = self.symbol_names.encode_or_frames(one_sequence(sequence))
         if observed.ndim == 2:
             return Engine.for_frames(self._topology, observed)
         return self._engine, observed

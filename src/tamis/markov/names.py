@@ -1,9 +1,8 @@
 """Names of states or symbols, and turning sequences of them into vectors of indices."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, cast
@@ -12,21 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tamis.core.errors import InputError
-from tamis.core.sequences import Record
 from tamis.core.text import to_bytes, to_text
 from tamis.markov._codes import are_codes
+from tamis.markov.inputs import Labelled, as_text, each_sequence, enclosed, in_sequence
 
 Codes = NDArray[np.integer[Any]]
+Naming = int | Iterable[Hashable]
 
 _UNKNOWN = 255
 _BLANKS = b" \t\n\v\f\r"
 
 
 class Names:
-    """Distinct names in order. Names in `missing` all take the index after the last."""
+    """Distinct names in order, or their number. Those in `missing` take the index after them."""
 
-    def __init__(self, noun: str, names: Iterable[Hashable], missing: Iterable[Hashable] = ()):
+    def __init__(self, noun: str, names: Naming, missing: Iterable[Hashable] = ()) -> None:
         self.noun = noun
+        names = range(names) if isinstance(names, int | np.integer) else names
         self.names, self.missing = plain(names), plain(missing)
         self.n_codes = len(self.names) + bool(self.missing)
         self._index = {name: index for index, name in enumerate(self.names)}
@@ -43,7 +44,7 @@ class Names:
         cls, noun: str, sequences: Iterable[Any], missing: Iterable[Hashable] = ()
     ) -> "Names":
         """The names that occur, sorted. Text is read as characters, or as words if spaced."""
-        sequences = [_as_text(sequence) for sequence in sequences]
+        sequences = [as_text(sequence) for sequence in sequences]
         sequences = [to_text(one) if isinstance(one, bytes) else one for one in sequences]
         has_words = any(isinstance(text, str) and _has_words(text) for text in sequences)
         found: set[Any] = set()
@@ -57,6 +58,9 @@ class Names:
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._lookup
 
     def index(self, name: Hashable) -> int:
         if (code := self._lookup.get(name)) is None:
@@ -73,7 +77,7 @@ class Names:
         """Indices for text, names or indices. An array that already holds them is not copied."""
         if self.are_codes([sequence]):
             return cast(Codes, sequence)
-        if isinstance(sequence := _as_text(sequence), str | bytes):
+        if isinstance(sequence := as_text(sequence), str | bytes):
             return self._encode_text(sequence)
         if hasattr(sequence, "__array__"):
             return self._encode_array(np.asarray(sequence))
@@ -143,8 +147,8 @@ class Names:
         return self._encode_items(text.translate(blanks))
 
     def _encode_array(self, array: NDArray[Any]) -> Codes:
-        if array.ndim == 2 and array.shape[1] == 1:
-            array = array[:, 0]
+        if array.ndim == 2 and 1 in array.shape:
+            array = array.ravel()
         if array.ndim != 1:
             raise InputError(f"expected one sequence of {self.noun}s, got shape {array.shape}")
         if array.dtype.kind in "iu" and self.integers_are_indices:
@@ -174,6 +178,17 @@ class Names:
         return f" (the model has {', '.join(map(str, self.names))})" if len(self) <= 26 else ""
 
 
+def with_names(
+    noun: str, sequences: Any, given: Naming | None, missing: Iterable[Hashable] = ()
+) -> tuple[Labelled, Names]:
+    """Sequences to make a new model from, and the names that are given or else occur in them."""
+    names = None if given is None else Names(noun, given, missing)
+    labelled = Labelled(each_sequence(enclosed(sequences, names)))
+    if names is None:
+        names = Names.found_in(noun, (sequence for _, sequence in labelled), missing)
+    return labelled, names
+
+
 def plain(names: Iterable[Hashable]) -> tuple[Any, ...]:
     """The names, with NumPy scalars as Python's."""
     return tuple(name.item() if isinstance(name, np.generic) else name for name in names)
@@ -186,51 +201,3 @@ def _has_words(text: str) -> bool:
 def _is_table(rows: Any) -> bool:
     is_nested = isinstance(rows, list) and rows and isinstance(rows[0], list | np.ndarray)
     return bool(is_nested) and len({np.shape(row) for row in rows}) == 1
-
-
-def _as_text(sequence: Any) -> Any:
-    """The letters of a tamis or Biopython record or sequence; anything else as it is."""
-    if isinstance(sequence, str | list | np.ndarray):
-        return sequence
-    if isinstance(sequence, Record):
-        return sequence.sequence
-    sequence = getattr(sequence, "seq", sequence)
-    if isinstance(sequence, bytearray) or hasattr(sequence, "__bytes__"):
-        return sequence if isinstance(sequence, str | bytes) else to_text(bytes(sequence))
-    return sequence
-
-
-class Labelled(list[tuple[Any, Any]]):
-    """What `each_sequence` gave, kept to be read again."""
-
-
-def each_sequence(sequences: Any) -> Iterator[tuple[str | int, Any]]:
-    """The sequences of a file, mapping or iterable, each with its name or its number.
-
-    A lone string, record, flat list of numbers or array of frames is one sequence.
-    """
-    if isinstance(sequences, Labelled):
-        return iter(sequences)
-    is_path = isinstance(sequences, str) and (sequences == "-" or os.path.isfile(sequences))
-    if is_path or isinstance(sequences, os.PathLike) or hasattr(sequences, "read"):
-        from tamis.formats.symbol_sequences import read_symbol_sequences
-
-        return read_symbol_sequences(sequences)
-    if isinstance(sequences, Mapping):
-        return iter(sequences.items())
-    if isinstance(_as_text(sequences), str | bytes):
-        return enumerate([sequences], 1)
-    if not isinstance(sequences, Iterable):
-        raise InputError(f"expected sequences, got {sequences!r}")
-    if isinstance(sequences, list | tuple | np.ndarray) and len(sequences):
-        is_table = isinstance(sequences, np.ndarray) and sequences.ndim == 2
-        is_column_or_frames = is_table and (
-            len(sequences[0]) == 1 or sequences[0].dtype.kind == "f"
-        )
-        if is_column_or_frames or isinstance(sequences[0], int | np.number):
-            return enumerate([sequences], 1)
-    return enumerate(sequences, 1)
-
-
-def in_sequence(label: str | int, cause: object) -> str:
-    return f"sequence {label}: {cause}"

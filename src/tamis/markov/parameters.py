@@ -24,6 +24,13 @@ def numbers(what: str, values: Any) -> Floats:
         raise InputError(f"{what} must hold numbers, in rows of equal length") from None
 
 
+def by_label(values: Any) -> Any:
+    """A pandas series or table with named rows as a mapping, so that their order cannot matter."""
+    if not hasattr(values, "loc") or values.index.dtype.kind in "iu":
+        return values
+    return values.to_dict() if values.ndim == 1 else values.to_dict("index")
+
+
 def vector(what: str, values: Any, names: Names) -> Floats:
     """From an array, or from a mapping by name that leaves out zeros."""
     if isinstance(values, Mapping):

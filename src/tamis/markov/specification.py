@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 
 from tamis.core.errors import InputError
-from tamis.markov.names import Names
-from tamis.markov.parameters import check_distributions, entries, matrix, numbers, vector
+from tamis.markov.names import Names, Naming
+from tamis.markov.parameters import (
+    Mask,
+    by_label,
+    check_distributions,
+    entries,
+    matrix,
+    numbers,
+    vector,
+)
 from tamis.markov.topology import Topology
 from tamis.markov.training import Parameters
 
@@ -16,18 +24,18 @@ def specify(
     start: Any,
     transitions: Any,
     emissions: Any,
-    states: Iterable[Hashable] | None,
-    symbols: Iterable[Hashable] | None,
+    states: Naming | None,
+    symbols: Naming | None,
     end: Any,
     silent: Iterable[Hashable],
     missing: Iterable[Hashable],
 ) -> tuple[Parameters, Names]:
+    start, transitions, emissions, end = map(by_label, (start, transitions, emissions, end))
     if states is None:
-        states = _keys(transitions, emissions, start, end) or range(numbers("start", start).size)
+        states = _keys(transitions, emissions, start, end) or numbers("start", start).size
     state_names = Names("state", states)
     n = len(state_names)
-    silent = [silent] if isinstance(silent, str) and silent in state_names.names else silent
-    is_silent = np.isin(np.arange(n), [state_names.index(state) for state in silent])
+    is_silent = _silent_flags(silent, state_names)
 
     everywhere = np.arange(n)
     edges = [
@@ -53,6 +61,14 @@ def specify(
         ),
     )
     return Parameters(topology, table), symbol_names
+
+
+def _silent_flags(silent: Iterable[Hashable], states: Names) -> Mask:
+    """From one state's name, some states, or a flag for each state."""
+    listed = [silent] if isinstance(silent, str) and silent in states.names else list(silent)
+    if len(listed) == len(states) and all(isinstance(one, bool | np.bool_) for one in listed):
+        return np.array(listed, bool)
+    return np.isin(np.arange(len(states)), [states.index(state) for state in listed])
 
 
 def _keys(*tables: Any) -> list[Hashable]:

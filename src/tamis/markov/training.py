@@ -9,7 +9,8 @@ import numpy as np
 from tamis.core.errors import InputError
 from tamis.core.threads import ordered_map
 from tamis.markov.engine import Engine
-from tamis.markov.names import Codes, Names, each_sequence, in_sequence
+from tamis.markov.inputs import each_sequence, enclosed, in_sequence
+from tamis.markov.names import Codes, Names
 from tamis.markov.parameters import (
     Floats,
     Indices,
@@ -252,7 +253,9 @@ def _count(parameters: Parameters, data: Data, schedule: Schedule) -> Tally:
 
 def count_labelled(given: Parameters, data: Data, paths: Any, estimator: Estimator) -> Parameters:
     """Parameters from known paths, which go with the sequences by name or else in order."""
-    (topology, emissions), paths = given, list(each_sequence(paths))
+    topology, emissions = given
+    is_single = len(data.sequences) == 1
+    paths = list(each_sequence(enclosed(paths, topology.states) if is_single else paths))
     if len(paths) != len(data.sequences):
         raise InputError(f"{len(paths)} paths for {len(data.sequences)} sequences")
     if isinstance(paths[0][0], str) and isinstance(data.labels[0], str):

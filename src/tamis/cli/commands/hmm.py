@@ -38,7 +38,7 @@ def score(model_file: str, sequences: str, output: str, threads: int | None) -> 
     from tamis.formats.markov_json import read_model
     from tamis.formats.state_paths import score_lines
     from tamis.formats.symbol_sequences import read_symbol_sequences
-    from tamis.markov.names import Labelled
+    from tamis.markov.inputs import Labelled
 
     model = read_model(model_file)
 
@@ -175,7 +175,8 @@ def train(
     from tamis.formats.markov_json import read_hmm
     from tamis.formats.symbol_sequences import read_symbol_sequences
     from tamis.markov import HMM, MarkovChain
-    from tamis.markov.names import Labelled, Names
+    from tamis.markov.inputs import Labelled
+    from tamis.markov.names import with_names
 
     *model_files, sequences = files
     n_origins = len(model_files) + (states is not None) + (order is not None)
@@ -187,6 +188,12 @@ def train(
         raise click.UsageError("--symbols, --missing and --end are for a new model.")
     if (options["frozen"] and not model_files) or (missing and order is not None):
         raise click.UsageError("--freeze needs MODEL, and --missing an HMM.")
+    is_iterated = options["restarts"] or {options["iterations"], options["tolerance"]} != {None}
+    if (paths or order is not None) and (is_iterated or options["method"] == "viterbi"):
+        raise click.UsageError(
+            "--paths and --order only count: leave out --method, --iterations, --tolerance "
+            "and --restarts."
+        )
 
     given = read_hmm(model_files[0]) if model_files else None
     with open_output(output, inputs=[*files, paths]) as file, _blaming(sequences):
@@ -201,7 +208,7 @@ def train(
             model = HMM.from_paths(data, known, missing=skipped, **shared)
         else:
             if not given:
-                found = names or Names.found_in("symbol", (x for _, x in data), skipped).names
+                found = with_names("symbol", data, names, skipped)[1].names
                 given = HMM.random(
                     states or 1, found, end=end, missing=skipped, seed=options["seed"]
                 )
@@ -276,16 +283,14 @@ def plot(model_file: str, sequences: str | None, output: str) -> None:
     """Draw the state diagram, or the posteriors along the one sequence in SEQUENCES."""
     from tamis.formats.markov_json import read_hmm
     from tamis.formats.symbol_sequences import read_symbol_sequences
+    from tamis.markov.inputs import Labelled
     from tamis.plots.figure import image_format, save_figure
 
     image_format(output)
     model = read_hmm(model_file)
     if sequences:
         with _blaming(sequences):
-            (_, text), *others = islice(read_symbol_sequences(sequences), 2)
-            if others:
-                raise InputError("a posterior track shows one sequence, and there are more")
-            figure = model.plot_posteriors(text)
+            figure = model.plot_posteriors(Labelled(islice(read_symbol_sequences(sequences), 2)))
     else:
         figure = model.plot()
     save_figure(figure, output, inputs=[model_file, sequences])
