@@ -85,3 +85,9 @@ def test_mistakes_get_a_message(cli, arguments, status, message):
     process = cli("pair", *arguments, status=status)
     assert message in process.stderr
     assert not process.stdout
+
+
+def test_by_default_extending_a_gap_costs_no_more_than_opening_it(cli):
+    options = "--mode", "global", "--gap-open", 2, "--format", "tsv"
+    [row] = table(cli("pair", "ACGTACGTAC", "ACGTATTTCGTAC", *options).stdout)
+    assert row["score"] == str(10 * 5 - 3 * 2)

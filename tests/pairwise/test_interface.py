@@ -142,3 +142,20 @@ def test_a_bad_target_is_named():
         pairwise.scores(A, [B, "M1"])
     with pytest.raises(InputError, match="record odd: 'E' at position 2"):
         pairwise.scores("ACGT", io.StringIO(">ok\nACGT\n>odd\nAE\n"), matrix="NUC.4.4")
+
+
+def test_the_name_of_a_file_is_never_aligned(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        pairwise.align("missing.fa", "MISSING", matrix=(1, -1))
+    (path := tmp_path / "b").write_text(f">b\n{B}\n")
+    assert pairwise.scores(B, [path, A], matrix=(1, -1)).tolist() == [7, 3]
+
+
+def test_line_ends_and_gaps_are_no_letters_to_match():
+    pair = pairwise.align("AC-\r\nGT\n", "ACGT", "global", (1, -1))
+    assert (pair.score, pair.rows) == (4, ("ACGT", "ACGT"))
+    assert pairwise.scores("a b", ["a b\n"], "global", (1, -1)).tolist() == [3]
+
+
+def test_arrays_of_bytes_and_of_two_scores():
+    assert pairwise.score(np.array(list(B), "S1"), B, matrix=np.array([2, -1])) == 14

@@ -75,10 +75,11 @@ static __attribute__((noinline)) uint64_t first_word(const uint8_t *codes, size_
 V_INLINE void fetch_columns(int wide, const struct roster *roster, size_t column,
                             v_u8 codes[FETCHED]) {
     typedef uint64_t v_u64 V_VECTOR;
+    const int n_lanes = LANES_8 >> wide;
     uint64_t by_lane[FETCHED][LANES_64];
     if (wide) memset(by_lane, 0, sizeof by_lane);
 #pragma GCC unroll 64
-    for (int lane = 0; lane < LANES_8 >> wide; lane++) {
+    for (int lane = 0; lane < n_lanes; lane++) {
         size_t length = roster->length[lane], n_left = roster->finish[lane] - column;
         uint64_t word = PADDING;
         if (__builtin_expect(length >= n_left, 1)) {

@@ -47,11 +47,10 @@ class Comparison:
         )
         if b is None and len(self._queries) == 1:
             raise InputError(f"{source_name(a)} holds one sequence: give a second file")
-        usual = _defaults(self._queries, self._targets)
-        matrix, gap_open, gap_extend = (
-            default if given is None else given
-            for given, default in zip((matrix, gap_open, gap_extend), usual, strict=True)
-        )
+        usual_matrix, usual_open, usual_extend = _defaults(self._queries, self._targets)
+        matrix = usual_matrix if matrix is None else matrix
+        gap_open = usual_open if gap_open is None else gap_open
+        gap_extend = min(usual_extend, gap_open) if gap_extend is None else gap_extend
         self._scoring = scoring_for(
             matrix, mode, gap_open, gap_extend, self._queries, self._targets
         )
@@ -98,7 +97,7 @@ def _read(source: str, tokens: bool, literal_name: str) -> tuple[list[str], Coll
     return names, sequences
 
 
-def _defaults(queries: Collection, targets: Collection) -> tuple[Any, Any, Any]:
+def _defaults(queries: Collection, targets: Collection) -> tuple[Any, float, float]:
     if not (isinstance(queries, SequenceFile) and isinstance(targets, SequenceFile)):
         return TOKEN_DEFAULTS
     samples = (side.letters[:_LETTERS_TO_GUESS_FROM] for side in (queries, targets))

@@ -4,7 +4,6 @@ space, by keeping a grid of rows and columns and redoing only the blocks that th
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdlib cimport getenv
 from libc.string cimport memcpy, memset
 
 from tamis.core._buffer cimport release, reserve
@@ -26,19 +25,12 @@ cdef enum:
     MAX_SPARE_TOKENS = 1 << 16
 
 MODES = {"global": MODE_GLOBAL, "local": MODE_LOCAL, "semi-global": MODE_SEMIGLOBAL}
-cdef const pairwise_kernels* best_kernels = NULL
 # Fresh memory for each call would cost a short pair more than its alignment does.
 cdef list spare_aligners = []
 
 
 cdef const pairwise_kernels* active_kernels() except NULL:
-    """Asks `active_isa` only when it must: that takes as long as aligning two peptides."""
-    global best_kernels
-    if getenv("TAMIS_ISA") != NULL:
-        return pairwise_kernels_for(active_isa())
-    if best_kernels == NULL:
-        best_kernels = pairwise_kernels_for(active_isa())
-    return best_kernels
+    return pairwise_kernels_for(active_isa())
 
 
 cdef bint translate_string(const pairwise_kernels* kernels, object text, Py_ssize_t length,

@@ -12,6 +12,7 @@ import numpy as np
 
 from tamis.core.alphabet import ILLEGAL
 from tamis.core.errors import InputError
+from tamis.core.file_names import is_file_name
 from tamis.core.sequences import Record
 from tamis.core.text import to_text
 from tamis.pairwise import _batch
@@ -56,7 +57,7 @@ Collection = SequenceFile | list[Any]
 def one_sequence(given: Any) -> Tokens:
     """A string of letters or a list of tokens, from one of those, a record, or a file of one."""
     if isinstance(given, str):
-        is_file = not _is_letters(given) and os.path.isfile(given)
+        is_file = not _is_letters(given) and is_file_name(given)
     else:
         is_file = isinstance(given, os.PathLike) or hasattr(given, "read")
     if not (is_file or isinstance(given, Mapping)):
@@ -100,10 +101,12 @@ def _tokens_of(given: Any) -> Tokens:
     given = given.sequence if isinstance(given, Record) else getattr(given, "seq", given)
     if isinstance(given, str):
         return str(given)
+    if isinstance(given, os.PathLike):
+        return one_sequence(given)
     if isinstance(given, bytes | bytearray) or hasattr(given, "__bytes__"):
         return bytes(given).decode("latin-1")
     if isinstance(given, np.ndarray):
-        given = given.tolist()
+        given = (given.astype(str) if given.dtype.kind == "S" else given).tolist()
     if not isinstance(given, Iterable):
         raise InputError(f"expected letters or a list of tokens, got {type(given).__name__}")
     return list(given)
@@ -144,7 +147,11 @@ def _is_matrix_name(matrix: Any) -> bool:
 
 
 def _is_match_mismatch(matrix: Any) -> bool:
-    is_pair = isinstance(matrix, tuple | list) and len(matrix) == 2
+    is_pair = (
+        len(matrix) == 2
+        if isinstance(matrix, tuple | list)
+        else getattr(matrix, "shape", 0) == (2,)
+    )
     return is_pair and all(isinstance(score, Real) for score in matrix)
 
 
@@ -188,11 +195,11 @@ def _from_mapping(given: Mapping[Any, Any]) -> SubstitutionMatrix:
 def _match_mismatch(
     match: float, mismatch: float, collections: Sequence[Collection]
 ) -> SubstitutionMatrix:
-    """Strings are compared without regard to case, and lists of tokens as they are."""
+    """In strings case is ignored, and the space is a letter; lists of tokens are as they are."""
     sequences = [s for listed in collections if isinstance(listed, list) for s in listed]
     if all(isinstance(sequence, str) for sequence in sequences):
         rare = (text for text in sequences if not _is_letters(text))
-        others = set("*").union(*rare) - set(ascii_letters)
+        others = set("*").union(*rare) - set(ascii_letters + _LAYOUT.replace(" ", ""))
         return _letter_matrix(ascii_uppercase + "".join(sorted(others)), match, mismatch)
     if any(isinstance(collection, SequenceFile) for collection in collections):
         sequences.append(ascii_uppercase + "*")

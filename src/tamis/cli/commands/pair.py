@@ -33,7 +33,7 @@ _FORMAT_OF_SUFFIX = {"tsv": "tsv", "afa": "fasta", "fa": "fasta", "fasta": "fast
 @click.option(
     "--gap-extend",
     type=float,
-    help="The cost of each further position.  [default: 1; nucleotides 4]",
+    help="The cost of each further position.  [default: 1; nucleotides 4; at most --gap-open]",
 )
 @click.option(
     "--tokens",
