@@ -159,3 +159,11 @@ def test_damaged_models(field, value, message):
     damaged = json.dumps(json.loads(text.getvalue()) | {field: value})
     with pytest.raises(tamis.FormatError, match=message):
         tamis.find_genes("ACGT", model=io.StringIO(damaged))
+
+
+def test_a_genbank_entry_is_named_as_in_other_commands():
+    locus, rest = genbank("NC_1", "ACGT" * 50, []).split("\n", 1)
+    text = f"{locus}\nACCESSION   NC_1\nVERSION     NC_1.3\n{rest}"
+    [record] = tamis.read_sequences(io.StringIO(text))
+    assert record.accession == "NC_1.3"
+    assert list(tamis.find_genes(io.StringIO(text)).sequence_lengths) == [record.name]

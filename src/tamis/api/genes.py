@@ -143,9 +143,7 @@ def _train_spliced(source: Source, code: GeneticCode | None) -> SplicedModel:
 
 def _read_genome(genome: Sequences) -> list[Record]:
     records: dict[str, Record] = {}
-    for name, sequence, _, accession in chain.from_iterable(read_blocks(genome, DNA)):
-        # NCBI's FASTA and GFF3 files add the version to the name that a GenBank entry has.
-        name = accession if accession.startswith(f"{name}.") else name
+    for name, sequence, *_ in chain.from_iterable(read_blocks(genome, DNA)):
         if name in records:
             cause = f"two sequences are named {name}, so their genes could not be told apart"
             raise FormatError(sequences_name(genome), cause)
