@@ -6,7 +6,6 @@ from functools import partial
 from tamis.api.alignment_inputs import AlignmentSource, is_file, read_all
 from tamis.core.alignment import Alignment
 from tamis.core.errors import FormatError, InputError
-from tamis.core.threads import ordered_map
 from tamis.engine.local import LocalMethod
 from tamis.engine.options import Mode, settle_multihit
 from tamis.engine.targets import number_blocks
@@ -14,6 +13,7 @@ from tamis.formats.profiles import read_profile
 from tamis.formats.sequences import Sequences, read_blocks, sequences_name
 from tamis.formats.streams import Source
 from tamis.plan7.aligning import Aligner, ViterbiAligner, training_paths
+from tamis.plan7.interrupts import interruptible_map
 from tamis.plan7.layout import Path, lay_out
 from tamis.plan7.profile import Profile
 
@@ -50,7 +50,7 @@ def align(
     source = sequences_name(sequences)
     unchecked = read_blocks(sequences, model.alphabet, _BLOCK_BYTES, format=format)
     blocks = (targets.block for targets in number_blocks(unchecked, source, LocalMethod.max_length))
-    for found in ordered_map(aligner(model).paths, blocks, threads):
+    for found in interruptible_map(aligner(model).paths, blocks, threads):
         paths += found
         if progress:
             progress(len(found))

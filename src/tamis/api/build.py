@@ -11,9 +11,9 @@ from tamis.api.alignment_inputs import AlignmentSource, is_file, read_all
 from tamis.core.alignment import GAP_LETTERS, Alignment
 from tamis.core.alphabet import Alphabet, get_alphabet, guess_alphabet
 from tamis.core.errors import FormatError, InputError, TamisWarning
-from tamis.core.threads import ordered_map
 from tamis.formats.streams import Source, source_name
 from tamis.plan7.builder import Build, build_profile
+from tamis.plan7.interrupts import interruptible_map
 from tamis.plan7.options import BuildOptions
 from tamis.plan7.profile import Profile
 
@@ -124,7 +124,7 @@ def build_families(
     families: Iterable[Family], options: BuildOptions, threads: int | None
 ) -> Iterator[Build]:
     """Build in parallel and in order, holding only a few alignments at a time."""
-    for result in ordered_map(partial(_build_family, options), families, threads):
+    for result in interruptible_map(partial(_build_family, options), families, threads):
         n_rows = result.alignment.n_rows
         if 2 * result.n_fragments > n_rows:
             warnings.warn(

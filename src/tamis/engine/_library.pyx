@@ -8,6 +8,8 @@ from tamis.core._buffer cimport release, reserve
 from tamis.core._isa cimport active_isa
 from tamis.engine._kernels cimport search_kernels_for, unaligned_float
 
+from tamis.plan7.interrupts import checkpoint
+
 # Some tens of milliseconds of the slowest stage.
 cdef int64_t CELLS_PER_CHECKPOINT = 30_000_000
 
@@ -97,7 +99,7 @@ cdef class Workspace:
     def __cinit__(self, Library library):
         self.kernels = library.kernels
         self.lanes = self.kernels.vector_bytes // 4
-        self.checkpoint = _let_signals_in
+        self.checkpoint = checkpoint
 
     def __dealloc__(self):
         release(&self.memory)
@@ -119,11 +121,3 @@ cdef class Workspace:
             with gil:
                 self.checkpoint()
         return 0
-
-
-cdef extern from "Python.h":
-    int PyErr_CheckSignals() except -1
-
-
-def _let_signals_in():
-    PyErr_CheckSignals()

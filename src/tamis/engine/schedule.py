@@ -6,8 +6,8 @@ from contextlib import closing
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
-from tamis.core.threads import ordered_map
 from tamis.engine._library import Targets
+from tamis.plan7.interrupts import checkpoint, interruptible_map
 
 N_STAGES = 4
 # Cells of the ungapped filter in a task: a few milliseconds, far more than handing it out costs.
@@ -49,10 +49,6 @@ class Piece(NamedTuple):
     ends_block: bool
 
 
-class _Abandoned(Exception):
-    """Stops a worker whose result no one is waiting for any more."""
-
-
 def run(
     method: Method,
     blocks: Iterable[Targets],
@@ -61,12 +57,6 @@ def run(
 ) -> Generator[Piece, None, None]:
     """Search each block. Without `profile_counts`, stages are counted for each sequence."""
     total_cost = sum(method.part_costs)
-    abandoned = False
-
-    def checkpoint() -> None:
-        # On the main thread, running any Python code also lets Ctrl-C in.
-        if abandoned:
-            raise _Abandoned
 
     def tasks() -> Iterator[tuple[Targets, "array[int]", slice]]:
         for targets in blocks:
@@ -81,11 +71,7 @@ def run(
         share = sum(method.part_costs[parts]) / total_cost
         return Piece(targets, counts, records, share, parts.stop == len(method.part_costs))
 
-    def abandon() -> None:
-        nonlocal abandoned
-        abandoned = True
-
-    with closing(ordered_map(search, tasks(), threads, on_exit=abandon)) as pieces:
+    with closing(interruptible_map(search, tasks(), threads)) as pieces:
         yield from pieces
 
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint8_t
 
-from tamis.plan7._pace cimport pace
+from tamis.plan7._pace cimport pace, stop_if_asked
 
 cdef enum:
     # Short enough for a byte to hold its count, so that the compiler compares whole vectors.
@@ -127,5 +126,5 @@ def average_linkage(double[:, ::1] distance):
                 bound[other] = min(bound[other], merged)
         merges.append((node[kept], node[dropped], nearest / 2))
         node[kept], size[kept] = 2 * n_rows - n, size[kept] + size[dropped]
-        PyErr_CheckSignals()
+        stop_if_asked()
     return merges

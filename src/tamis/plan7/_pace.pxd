@@ -1,6 +1,10 @@
 # Lets Ctrl-C through in long loops that run without the GIL.
 
-from cpython.exc cimport PyErr_CheckSignals
+
+cdef inline int stop_if_asked() except -1:
+    from tamis.plan7.interrupts import checkpoint
+    checkpoint()
+    return 0
 
 
 cdef inline int pace(size_t* work, size_t n_steps) except -1 nogil:
@@ -9,5 +13,5 @@ cdef inline int pace(size_t* work, size_t n_steps) except -1 nogil:
     if work[0] > 1 << 25:
         work[0] = 0
         with gil:
-            PyErr_CheckSignals()
+            stop_if_asked()
     return 0

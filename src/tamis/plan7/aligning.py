@@ -15,6 +15,7 @@ from tamis.engine.modes._model import Model
 from tamis.engine.modes._passes import Decoder
 from tamis.engine.modes._viterbi import Viterbi
 from tamis.plan7.coded import CodedAlignment
+from tamis.plan7.interrupts import checkpoint
 from tamis.plan7.layout import MATCHED_STOP, Path
 from tamis.plan7.profile import Profile
 
@@ -36,7 +37,7 @@ class ViterbiAligner(threading.local):
     """The same for the best path in any mode."""
 
     def __init__(self, mode: str, multihit: bool, profile: Profile) -> None:
-        self._decoder = Decoder(Viterbi(Model(profile, mode, multihit)), null2=True)
+        self._decoder = Decoder(Viterbi(Model(profile, mode, multihit), checkpoint), null2=True)
         self._mode, self._multihit = mode, multihit
 
     def paths(self, block: SequenceBlock) -> list[Path]:

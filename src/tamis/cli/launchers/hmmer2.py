@@ -142,7 +142,8 @@ def hmmcalibrate(library: str, **flags: Any) -> None:
 
     def report(result: Calibrated) -> None:
         model = result.profile.hmmer2
-        assert model and model.gumbel
+        assert model
+        assert model.gumbel
         location, slope = model.gumbel
         greatest = max(sample_scores(result.profile, Targets(result.sample)))
         _print(
