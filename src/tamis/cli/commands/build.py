@@ -86,7 +86,7 @@ def command(
 
         profiles_file = opened(profiles_path)
         resave_file = opened(resave_path) if resave_path else None
-        is_quiet = not summary_path and "-" in outputs
+        is_quiet = not summary_path and not {"-", "/dev/stdout"}.isdisjoint(outputs)
         summary = io.BytesIO() if is_quiet else opened(summary_path or "-")
         advance = stack.enter_context(progress_bar("alignments")) if summary_path else None
 
