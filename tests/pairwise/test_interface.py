@@ -159,3 +159,7 @@ def test_line_ends_and_gaps_are_no_letters_to_match():
 
 def test_arrays_of_bytes_and_of_two_scores():
     assert pairwise.score(np.array(list(B), "S1"), B, matrix=np.array([2, -1])) == 14
+
+
+def test_targets_as_fasta_text():
+    assert pairwise.scores(B, f">b\n{B}\n>a\n{A}\n", matrix=(1, -1)).tolist() == [7, 3]

@@ -51,3 +51,8 @@ def test_tokens_may_be_numbers_or_punctuation():
 def test_damage_is_located(text, message):
     with pytest.raises(FormatError, match=message):
         read_matrix(io.StringIO(text))
+
+
+def test_bare_scores_are_not_taken_for_tokens():
+    with pytest.raises(FormatError, match="line 1: the scores need a line of tokens"):
+        read_matrix(io.StringIO("2 -1 0\n-1 2 -1\n0 -1 2\n"))

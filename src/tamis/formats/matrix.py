@@ -30,8 +30,11 @@ def read_matrix(source: Source) -> SubstitutionMatrix:
     ends = rows[0][1], rows[-1][1]
     separator = next((s for s in "\t;," if all(s in line for line in (header, *ends))), None)
     tokens, last_row = _fields(header, separator), _fields(ends[1], separator)
-    if len(tokens) == len(last_row) == len(rows) + 1 and last_row[0] in tokens[1:]:
-        tokens = tokens[1:]  # the corner of the table has a title
+    if len(tokens) == len(last_row) == len(rows) + 1:
+        if _is_number(tokens[0]):
+            raise FormatError(name, "the scores need a line of tokens on top", line=header_number)
+        if last_row[0] in tokens[1:]:
+            tokens = tokens[1:]  # the corner of the table has a title
     if len(tokens) != len(rows) or len(tokens) > MAX_TOKENS:
         cause = f"not a matrix of up to {MAX_TOKENS:,} tokens with a row for each"
         raise FormatError(

@@ -72,9 +72,7 @@ def one_sequence(given: Any) -> Tokens:
 def many_sequences(given: Any, *, of_tokens: bool = False) -> Collection:
     """Pairs are names and sequences, unless the sequences are known to be `of_tokens`."""
     if isinstance(given, str | os.PathLike) or hasattr(given, "read"):
-        from tamis.formats.sequences import is_file
-
-        return SequenceFile(given) if is_file(given) else [given]
+        return SequenceFile(given)
     if isinstance(given, bytes | Record) or hasattr(given, "seq") or hasattr(given, "__bytes__"):
         return [_tokens_of(given)]
     if not isinstance(given, Iterable):
