@@ -6,6 +6,7 @@ import json
 import re
 
 import pytest
+from Bio import SeqIO
 from genes.genomes import Organism, bacterium, genbank, gff3_rows, location
 
 import tamis
@@ -62,7 +63,7 @@ def test_locations():
 )
 def test_bad_annotation(locations, message):
     with pytest.raises(tamis.FormatError, match=message):
-        transcripts(*locations)
+        tamis.find_genes(["ACGT"], train=io.StringIO(genbank("x", "ACGT" * 50, locations)))
 
 
 def test_training_files_that_teach_too_little():
@@ -167,3 +168,15 @@ def test_a_genbank_entry_is_named_as_in_other_commands():
     [record] = tamis.read_sequences(io.StringIO(text))
     assert record.accession == "NC_1.3"
     assert list(tamis.find_genes(io.StringIO(text)).sequence_lengths) == [record.name]
+
+
+@pytest.mark.filterwarnings("ignore::Bio.BiopythonParserWarning")
+def test_training_on_biopython_records(folder):
+    genome, known = folder / "eukaryote.fa", folder / "train.gb"
+    expected = tamis.find_genes(genome, train=known).proteins()
+    record = SeqIO.read(known, "genbank")
+    assert expected
+    assert tamis.find_genes(genome, train=record).proteins() == expected
+    assert tamis.find_genes(genome, train=iter([record])).proteins() == expected
+    with pytest.raises(tamis.InputError, match="expected records with features"):
+        tamis.find_genes(genome, train=["ACGT"])

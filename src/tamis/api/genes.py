@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import overload
+from typing import Any, cast, overload
 
 from tamis.annotate.genes import self_training, spliced_training
 from tamis.annotate.genes.bacterial import BacterialModel
@@ -17,10 +17,12 @@ from tamis.core.genetic_code import GeneticCode, get_genetic_code
 from tamis.core.sequences import Record
 from tamis.core.threads import ordered_map, thread_count
 from tamis.formats import fasta, gene_features, gff3
-from tamis.formats.sequences import Sequences, read_blocks, sequences_name
-from tamis.formats.streams import Destination, Source, open_output, source_name
+from tamis.formats.sequences import Sequences, is_file, read_blocks, sequences_name
+from tamis.formats.streams import Destination, Source, open_output
 
 GeneModel = BacterialModel | SplicedModel
+Annotated = Source | Iterable[Any]
+"""A GenBank or EMBL file, or Biopython records with their features."""
 _BATCH_BASES = 1_000_000
 
 
@@ -72,7 +74,7 @@ class Genes(Sequence[Gene]):
 def find_genes(
     genome: Sequences,
     *,
-    train: Source | None = None,
+    train: Annotated | None = None,
     model: GeneModel | Source | None = None,
     table: int | None = None,
     threads: int | None = None,
@@ -81,8 +83,8 @@ def find_genes(
     """Predict protein-coding genes on both strands.
 
     By default a bacterial model trains itself on `genome`. With `train`, an annotated GenBank
-    file, a model of spliced genes is trained on that instead. `model` is the `.model` of an
-    earlier result, or a file that its `.save()` wrote.
+    file or its Biopython records, a model of spliced genes is trained on that instead. `model` is
+    the `.model` of an earlier result, or a file that its `.save()` wrote.
 
     `table` is the number of an NCBI genetic code. Without it bacteria get 11, or 4 if that fits
     clearly better, and spliced genes get the training file's, or else 1. `progress` is called
@@ -128,17 +130,20 @@ def _gene_code(table: int) -> GeneticCode:
     return code
 
 
-def _train_spliced(source: Source, code: GeneticCode | None) -> SplicedModel:
-    from tamis.formats.annotated_genbank import read_annotated
+def _train_spliced(known: Annotated, code: GeneticCode | None) -> SplicedModel:
+    from tamis.formats.annotated_genbank import annotated_records, read_annotated
 
-    annotated = read_annotated(source)
-    tables: Counter[int] = Counter()
-    for entry in annotated:
-        tables[entry.table or 1] += len(entry.transcripts)
+    if is_file(known):
+        annotated = read_annotated(cast(Source, known))
+    else:
+        annotated = annotated_records([known] if hasattr(known, "seq") else cast(Any, known))
+    tables = Counter(entry.table or 1 for entry in annotated for _ in entry.transcripts)
     try:
+        if not tables:
+            raise InputError("no CDS features: there are no annotated genes")
         return spliced_training.train(annotated, code or _gene_code(tables.most_common(1)[0][0]))
     except InputError as error:
-        raise FormatError(source_name(source), str(error)) from None
+        raise FormatError(sequences_name(known), str(error)) from None
 
 
 def _read_genome(genome: Sequences) -> list[Record]:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from itertools import pairwise
 from typing import Any
@@ -39,8 +39,20 @@ def read_annotated(source: Source) -> list[AnnotatedRecord]:
         except InputError as error:
             cause = str(error).removeprefix(f"record {record.name}: ")
             raise FormatError(name, cause, place=f"record {record.name}") from error
-    if not any(entry.transcripts for entry in annotated):
-        raise FormatError(name, "no CDS features: there are no annotated genes")
+    return annotated
+
+
+def annotated_records(entries: Iterable[Any]) -> list[AnnotatedRecord]:
+    """The same from Biopython's records."""
+    annotated = []
+    for entry in entries:
+        if not hasattr(entry, "features"):
+            raise InputError(f"expected records with features, got {type(entry).__name__}")
+        try:
+            annotated.append(_annotated(Record(entry.id, str(entry.seq)), entry.features))
+        except InputError as error:
+            cause = str(error).removeprefix(f"record {entry.id}: ")
+            raise InputError(f"record {entry.id}: {cause}") from None
     return annotated
 
 
@@ -89,6 +101,6 @@ def _transcript(feature: Any, length: int) -> Transcript | None:
 def _number(feature: Any, qualifier: str) -> int | None:
     if qualifier not in feature.qualifiers:
         return None
-    if not (value := feature.qualifiers[qualifier][0]).isdecimal():
+    if not (value := str(feature.qualifiers[qualifier][0])).isdecimal():
         raise InputError(f"/{qualifier} must be a number, not {value!r}")
     return int(value)
