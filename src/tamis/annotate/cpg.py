@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from tamis.core.alphabet import DNA, ILLEGAL
 from tamis.core.errors import InputError
+from tamis.core.runs import run_bounds
 from tamis.core.sequences import SequenceBlock, illegal_symbol_cause
 from tamis.core.text import to_text
 from tamis.core.threads import ordered_map
 from tamis.markov.engine import Engine
 from tamis.markov.hmm import HMM
 from tamis.markov.parameters import Floats
-from tamis.markov.paths import run_bounds
 
 if TYPE_CHECKING:
     from tamis.formats.streams import Destination, Source

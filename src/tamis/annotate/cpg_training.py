@@ -25,9 +25,9 @@ from tamis.annotate.cpg import (
     pairs_of,
 )
 from tamis.core.errors import InputError
+from tamis.core.runs import run_bounds
 from tamis.core.sequences import SequenceBlock
 from tamis.markov.parameters import Floats
-from tamis.markov.paths import run_bounds
 
 Mask = NDArray[np.bool_]
 

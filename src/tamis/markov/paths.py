@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tamis.core.runs import run_bounds
 from tamis.markov.names import Codes, Names
 from tamis.markov.parameters import Indices
 from tamis.markov.topology import PIECE, Topology
@@ -72,13 +72,6 @@ def label_groups(states: Iterable[Any], labels: Labels) -> tuple[list[Any], Code
         states = [labels(name) if callable(labels) else labels.get(name, name) for name in states]
     numbers = {label: number for number, label in enumerate(dict.fromkeys(states))}
     return list(numbers), np.array([numbers[label] for label in states], np.int32)
-
-
-def run_bounds(values: NDArray[Any]) -> Indices:
-    """Where each run of equal values begins, and then where the last one ends."""
-    pieces = ((at, values[at : at + PIECE + 1]) for at in range(0, len(values), PIECE))
-    changes = [np.flatnonzero(piece[1:] != piece[:-1]) + (at + 1) for at, piece in pieces]
-    return np.concatenate([[0], *changes, [len(values)]] if len(values) else [[0]], dtype=np.intp)
 
 
 def runs(path: Codes, groups: Codes | None = None) -> Iterator[tuple[Codes, Indices, Indices]]:

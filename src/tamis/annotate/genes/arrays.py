@@ -17,11 +17,6 @@ def normalised(weights: NDArray[Any]) -> Floats:
     return shares
 
 
-def run_bounds(keys: Integers) -> Integers:
-    """Where each run of equal keys begins, and then the number of keys. Keys are not negative."""
-    return np.flatnonzero(np.diff(keys, prepend=-1, append=-2))
-
-
 def over_runs(operation: np.ufunc, values: Floats, bounds: Integers) -> Floats:
     """For each value, the reduction of its whole run."""
     return np.repeat(operation.reduceat(values, bounds[:-1]), np.diff(bounds))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tamis.annotate.genes import _scan
-from tamis.annotate.genes.arrays import Codes, Floats, Integers, normalised, over_runs, run_bounds
+from tamis.annotate.genes.arrays import Codes, Floats, Integers, normalised, over_runs
 from tamis.annotate.genes.chain import Parser, Segments, survivors
 from tamis.annotate.genes.content import ContentSensor
 from tamis.annotate.genes.frames import START_SHARES, Frames, start_codons
@@ -16,6 +16,7 @@ from tamis.annotate.genes.spacing import DISTANT_NATS, expected_spacing, spacing
 from tamis.annotate.genes.starts import StartSensor
 from tamis.annotate.genes.strands import codon_flags
 from tamis.core.genetic_code import CODONS, GeneticCode
+from tamis.core.runs import run_bounds
 from tamis.core.sequences import Record
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tamis.annotate.genes import _chain
-from tamis.annotate.genes.arrays import Codes, Floats, Integers, over_runs, run_bounds
+from tamis.annotate.genes.arrays import Codes, Floats, Integers, over_runs
+from tamis.core.runs import run_bounds
 
 FORBIDDEN = -1
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from tamis.annotate.genes import _scan
-from tamis.annotate.genes.arrays import run_bounds
 from tamis.annotate.genes.content import gc_classes
 from tamis.annotate.genes.strands import Strands, codon_flags
 from tamis.core.genetic_code import CODONS, GeneticCode
+from tamis.core.runs import run_bounds
 from tamis.core.sequences import Record
 
 SHORTEST_GENE = 90

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tamis.annotate.genes import _scan, junctions
-from tamis.annotate.genes.arrays import Codes, Flags, Floats, Integers, run_bounds
+from tamis.annotate.genes.arrays import Codes, Flags, Floats, Integers
 from tamis.annotate.genes.chain import Grammar, Parser, Segments, survivors
 from tamis.annotate.genes.content import ContentSensor, gc_classes
 from tamis.annotate.genes.exons import Sites, candidate_exons
@@ -19,6 +19,7 @@ from tamis.annotate.genes.lengths import length_scores
 from tamis.annotate.genes.sites import SiteSensor
 from tamis.annotate.genes.strands import Strands
 from tamis.core.genetic_code import GeneticCode
+from tamis.core.runs import run_bounds
 from tamis.core.sequences import Record
 
 if TYPE_CHECKING:
