@@ -172,7 +172,11 @@ V_INLINE void advance(const struct tables *t, struct viterbi_run *runs, const in
     }
 }
 
-static void viterbi(const struct tables *t, struct viterbi_job *jobs, ptrdiff_t n_jobs) {
+/* Keeps two runs under way. `ended` is shown each run that stops, and may set it going again; it
+ * returns -1 to give up. */
+V_INLINE int run_jobs(const struct tables *t, struct viterbi_job *jobs, ptrdiff_t n_jobs,
+                      int ended(const struct tables *, struct viterbi_run *, const void *context),
+                      const void *context) {
     const int Q = t->viterbi_stripes;
     struct viterbi_run runs[2] = {{.row = t->row}, {.row = (v_i16 *)t->row + 2 * Q}};
     for (int n_runs = 0; n_runs || n_jobs;) {
@@ -182,10 +186,22 @@ static void viterbi(const struct tables *t, struct viterbi_job *jobs, ptrdiff_t 
         else advance(t, runs, 2, 0);
 
         for (int r = n_runs - 1; r >= 0; r--) {
-            struct viterbi_run run = runs[r];
-            if (run.residue < run.end) continue;
-            run.job->best = smaller(hmax_i16(run.top) + run.begin, INT16_MAX);
-            runs[r] = runs[--n_runs], runs[n_runs] = run;
+            if (runs[r].residue < runs[r].end) continue;
+            if (ended(t, runs + r, context)) return -1;
+            if (runs[r].residue < runs[r].end) continue;
+            struct viterbi_run done = runs[r];
+            runs[r] = runs[--n_runs], runs[n_runs] = done;
         }
     }
+    return 0;
+}
+
+static inline int keep_best(const struct tables *t, struct viterbi_run *run, const void *context) {
+    (void)t, (void)context;
+    run->job->best = smaller(hmax_i16(run->top) + run->begin, INT16_MAX);
+    return 0;
+}
+
+static void viterbi(const struct tables *t, struct viterbi_job *jobs, ptrdiff_t n_jobs) {
+    run_jobs(t, jobs, n_jobs, keep_best, NULL);
 }

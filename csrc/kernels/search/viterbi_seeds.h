@@ -20,27 +20,17 @@ static int report_best_nodes(const struct tables *t, const struct viterbi_run *r
     return 0;
 }
 
+static inline int seed_and_go_on(const struct tables *t, struct viterbi_run *run, const void *sink) {
+    if (hmax_i16(run->top) + run->begin < run->job->enough) return 0;
+    if (report_best_nodes(t, run, sink)) return -1;
+    const struct viterbi_run stopped = *run;
+    start_run(run, run->job, t->viterbi_stripes);
+    run->residue = stopped.residue, run->begin = stopped.begin;
+    watch(run);
+    return 0;
+}
+
 static int viterbi_seeds(const struct tables *t, struct viterbi_job *jobs, ptrdiff_t n_jobs,
                          const struct seed_sink *sink) {
-    const int Q = t->viterbi_stripes;
-    struct viterbi_run runs[2] = {{.row = t->row}, {.row = (v_i16 *)t->row + 2 * Q}};
-    for (int n_runs = 0; n_runs || n_jobs;) {
-        for (; n_runs < 2 && n_jobs; n_jobs--) start_run(runs + n_runs++, jobs++, Q);
-        if (t->viterbi_has_residuals) advance(t, runs, 1, 1);
-        else if (n_runs == 1) advance(t, runs, 1, 0);
-        else advance(t, runs, 2, 0);
-
-        for (int r = n_runs - 1; r >= 0; r--) {
-            struct viterbi_run run = runs[r];
-            if (run.residue < run.end) continue;
-            if (hmax_i16(run.top) + run.begin >= run.job->enough) {
-                if (report_best_nodes(t, &run, sink)) return -1;
-                start_run(runs + r, run.job, Q);
-                runs[r].residue = run.residue, runs[r].begin = run.begin;
-                watch(runs + r);
-            }
-            if (runs[r].residue == runs[r].end) runs[r] = runs[--n_runs], runs[n_runs] = run;
-        }
-    }
-    return 0;
+    return run_jobs(t, jobs, n_jobs, seed_and_go_on, sink);
 }
