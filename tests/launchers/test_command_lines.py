@@ -119,6 +119,13 @@ def test_nhmmer_asks_whether_fasta_is_aligned(launch, inputs, tmp_path):
     assert "NAME  two\n" in saved.read_text()
 
 
+def test_nhmmer_warns_of_an_empty_query(launch, inputs):
+    queries = ">none\n>a\nACGTTGCATGCATTAGC\n"
+    process = launch("nhmmer", "-", inputs / "dna.fa", input=queries)
+    assert "query none has no residues" in process.stderr
+    assert process.stdout.count("Query:") == 1
+
+
 def test_hmmer2s_programs_are_installed(launch, inputs):
     assert "Parsed for domains" in launch("hmmpfam2", "hmmer2.hmm", "clean.fa", cwd=inputs).stdout
     for name in ("hmmpfam", "hmmcalibrate", "hmmindex"):

@@ -172,9 +172,40 @@ def test_a_matrix_and_gap_probabilities_reach_the_profile(queries, targets):
     assert_same_hits(list(hits), peer)
 
 
-def test_an_empty_query_is_left_out_with_a_warning(targets):
+def test_a_matrix_may_be_a_file(queries, targets, tmp_path):
+    letters, matrix = AMINO.symbols[:20], tamis.pairwise.SubstitutionMatrix.named("PAM120")
+    rows = [[a, *(f"{matrix[a, b]:g}" for b in letters)] for a in letters]
+    path = tmp_path / "scores"
+    path.write_text("\n".join(map(" ".join, [letters, *rows])))
+    expected = table(tamis.similar(queries[0], targets, matrix="PAM120"))
+    for given in (path, str(path)):
+        assert table(tamis.similar(queries[0], targets, matrix=given)) == expected
+
+
+def test_a_repeat_of_three_kinds_of_base_is_dna():
+    [hit, *_] = tamis.similar("TTAGGG" * 6, {"end": "ACGATCGTAC" * 40 + "CCCTAA" * 6}, null2=False)
+    assert hit.best_domain.strand == "-"
+
+
+def test_rounds_keep_their_own_inclusion_threshold(queries, targets):
+    assert tamis.similar(queries[1], targets, rounds=1, incE=None).options.incE == 0.001
+
+
+def test_thresholds_by_query(cli, queries, targets, tmp_path):
+    (tmp_path / "queries.faa").write_text(as_fasta(queries))
+    (tmp_path / "least").write_text(f"{queries[0].name} 150\n")
+    line = ["similar", "--thresholds", "least", "--fallback-T", "inf", "queries.faa", "-"]
+    process = cli(*line, input=as_fasta(targets), cwd=tmp_path)
+    expected = tamis.similar(queries[0], targets, T=150, incT=150)
+    assert process.stdout == table(expected)
+    assert 0 < len(expected) < len(tamis.similar(queries[0], targets))
+    assert "later rounds" in cli(*line, "-N", 2, input="", status=1, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("letters", ["", "***"])
+def test_an_empty_query_is_left_out_with_a_warning(targets, letters):
     with pytest.warns(tamis.TamisWarning, match="query none has no residues"):
-        hits = tamis.similar({"none": "", "some": targets[0].sequence}, targets)
+        hits = tamis.similar({"none": letters, "some": targets[0].sequence}, targets)
     assert [query.name for query in hits.queries] == ["some"]
 
 
@@ -185,6 +216,7 @@ def test_an_empty_query_is_left_out_with_a_warning(targets):
         ("base.hmm clean.fa", 1, "a profile, not sequences"),
         ("--mx NONE clean.fa clean.fa", 1, "no amino matrix is named NONE"),
         ("--wgsc clean.fa clean.fa", 2, "--wgsc works only with -N"),
+        ("-N 2 --chkali no/x clean.fa clean.fa", 1, "no/x: not in a folder where checkpoints"),
         ("- -", 2, "standard input"),
     ],
 )

@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 
-from tamis.api.similar import query_profiles
+from tamis.api.similar import query_profiles, with_residues
 from tamis.core.alphabet import DNA, RNA, Alphabet, guess_alphabet
 from tamis.core.errors import FormatError, TamisWarning
 from tamis.core.sequences import Record
@@ -35,13 +35,15 @@ def build_queries(
 
     if kind == "fasta" and not format and not by_row:
         _refuse_ambiguous_fasta(text, stream.name)
-    records = [record for record in read_sequences(reopened(), format) if record.sequence]
+    by_row = by_row or kind not in (*ALIGNMENT_FORMATS, "rows")
+    rows = read_sequences(reopened(), format)
+    records = list(with_residues(rows, stream.name) if by_row else rows)
     if not records:
         raise FormatError(stream.name, "no query sequences")
     if not alphabet:
         letters = "".join(record.sequence for record in records).encode()
         alphabet = RNA if guess_alphabet(letters) is RNA else DNA
-    if by_row or kind not in (*ALIGNMENT_FORMATS, "rows"):
+    if by_row:
         records = [Record(record.name, record.sequence) for record in records]  # as in nhmmer
         return query_profiles(records, stream.name, alphabet, options, threads)
 

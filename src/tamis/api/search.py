@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeGuard, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from tamis.core.errors import FormatError, InputError, TamisWarning
 from tamis.core.sequences import SequenceBlock
@@ -18,7 +18,7 @@ from tamis.engine.options import SearchKeywords
 from tamis.formats.profile_files import profile_files
 from tamis.formats.profiles import read_profiles
 from tamis.formats.sequences import Sequences, is_file, open_blocks, sequences_name
-from tamis.formats.streams import Destination, Source, open_output, source_name
+from tamis.formats.streams import Destination, Source, is_source, open_output, source_name
 from tamis.plan7.profile import Profile
 
 if TYPE_CHECKING:
@@ -45,11 +45,11 @@ class Searcher:
         self, profiles: Profiles, *, threads: int | None = None, **options: Unpack[SearchKeywords]
     ) -> None:
         self.threads = thread_count(threads)
-        if _is_source(thresholds := options.get("thresholds")):
+        if is_source(thresholds := options.get("thresholds")):
             from tamis.formats.threshold_table import read_thresholds
 
             options["thresholds"] = read_thresholds(thresholds)
-        is_one = isinstance(profiles, Profile) or _is_source(profiles)
+        is_one = isinstance(profiles, Profile) or is_source(profiles)
         parts: list[Any] = [profiles] if is_one else list(cast(Iterable[Any], profiles))
         # Otherwise a HMMER2 file needs no local statistics: its cutoffs select its own mode.
         is_local = options.get("mode") in (None, "local") and not options.get("cutoff")
@@ -58,7 +58,7 @@ class Searcher:
         try:
             self._engine = engine(library, self.options)
         except InputError as error:
-            if len(parts) != 1 or not _is_source(parts[0]):
+            if len(parts) != 1 or not is_source(parts[0]):
                 raise
             raise FormatError(source_name(parts[0]), str(error)) from None
 
@@ -191,13 +191,9 @@ class Searcher:
             yield _warning_if_empty(blocks, sequences)
 
 
-def _is_source(item: object) -> TypeGuard[Source]:
-    return isinstance(item, str | os.PathLike) or hasattr(item, "read")
-
-
 def _read_library(parts: list[Any], threads: int, calibrated: bool) -> list[Profile]:
     for part in parts:
-        if not isinstance(part, Profile) and not _is_source(part):
+        if not isinstance(part, Profile) and not is_source(part):
             raise InputError(f"expected profiles or files of them, got {type(part).__name__}")
     parts = profile_files(parts)
     # Starting threads for each of thousands of small files would cost more than it saves.

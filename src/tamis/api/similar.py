@@ -1,5 +1,6 @@
 """Searching sequences with sequences, once or in rounds."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from tamis.engine.options import SearchKeywords
 from tamis.engine.rounds import IteratedHits, Round, iterate
 from tamis.formats.sequences import Sequences, is_file, read_sequences, sequences_name
 from tamis.formats.spool import rereadable
-from tamis.formats.streams import Source
+from tamis.formats.streams import Source, is_source
 from tamis.plan7.options import BuildOptions
 from tamis.plan7.profile import Profile
 from tamis.plan7.single import sequence_profile
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
 BATCH_RESIDUES = 200_000
 """Queries of about this total length share a pass. Their profiles take 40 MB."""
 _ROUND_INCLUSION_EVALUE = 0.001
-# Shorter runs of ACGT are likelier to be peptides.
-_LEAST_NUCLEOTIDES = 20
+# Shorter or plainer runs of ACGT are likelier to be peptides.
+_LEAST_NUCLEOTIDES, _LEAST_KINDS_OF_BASE = 20, 3
 
 
 class SimilarSearch:
@@ -57,12 +58,19 @@ class SimilarSearch:
         if rounds is not None:
             if rounds < 1:
                 raise InputError(f"rounds must be at least 1, got {rounds}")
-            keywords.setdefault("incE", _ROUND_INCLUSION_EVALUE)
-            keywords.setdefault("incdomE", _ROUND_INCLUSION_EVALUE)
+            if keywords.get("thresholds") is not None:
+                raise InputError("thresholds by query cannot hold for the profiles of later rounds")
+            for name in ("incE", "incdomE"):
+                if keywords.get(name) is None:
+                    keywords[name] = _ROUND_INCLUSION_EVALUE
             keywords["alignments"] = True
+        if is_source(thresholds := keywords.get("thresholds")):
+            from tamis.formats.threshold_table import read_thresholds
+
+            keywords["thresholds"] = read_thresholds(thresholds)  # once, for all batches
         self._keywords = keywords
 
-        batches = _batches(read_sequences(queries, format), self._source)
+        batches = _batches(with_residues(read_sequences(queries, format), self._source))
         if not (ahead := list(islice(batches, 2))):
             raise FormatError(self._source, "no query sequences")
         self._is_one_batch = len(ahead) == 1
@@ -110,7 +118,7 @@ def similar(
     sequences: Sequences,
     *,
     rounds: int | None = None,
-    matrix: "str | SubstitutionMatrix | None" = None,
+    matrix: "Source | SubstitutionMatrix | None" = None,
     popen: float | None = None,
     pextend: float | None = None,
     build: BuildOptions | None = None,
@@ -121,13 +129,13 @@ def similar(
     """Search a database with each query sequence, as phmmer does, or nhmmer for nucleotides.
 
     With `rounds`, search up to that many times as jackhmmer does, and give `IteratedHits`.
-    `matrix`, `popen` and `pextend` make a query's profile, and `build` holds the other choices for
-    it and for those of later rounds. `SearchOptions` lists the further options.
+    `matrix` (a name or a file), `popen` and `pextend` make a query's profile, and `build` holds the
+    other choices for it and for those of later rounds. `SearchOptions` lists the further options.
     """
     build = build or BuildOptions()
     build = replace(
         build,
-        matrix=build.matrix if matrix is None else matrix,
+        matrix=build.matrix if matrix is None else _read_if_file(matrix),
         popen=build.popen if popen is None else popen,
         pextend=build.pextend if pextend is None else pextend,
     )
@@ -135,6 +143,14 @@ def similar(
         queries, rounds=rounds, build=build, alphabet=alphabet, threads=threads, **options
     )
     return joined(list(search.batches(sequences)))
+
+
+def _read_if_file(matrix: "Source | SubstitutionMatrix") -> "str | SubstitutionMatrix":
+    if is_source(matrix) and (not isinstance(matrix, str) or os.path.isfile(matrix)):
+        from tamis.formats.matrix import read_matrix  # imports NumPy
+
+        return read_matrix(matrix)
+    return cast("str | SubstitutionMatrix", matrix)
 
 
 def joined(batches: list[Hits]) -> Hits:
@@ -159,14 +175,20 @@ def query_profiles(
         raise FormatError(source, str(error)) from None
 
 
-def _batches(queries: Iterable[Record], source: str) -> Iterator[list[Record]]:
+def with_residues(queries: Iterable[Record], source: str) -> Iterator[Record]:
+    """A stop is no residue: its node matches nothing."""
+    for query in queries:
+        if query.sequence.strip("*"):
+            yield query
+        else:
+            message = f"{source}: query {query.name} has no residues, and is left out"
+            warnings.warn(message, TamisWarning, stacklevel=1)
+
+
+def _batches(queries: Iterable[Record]) -> Iterator[list[Record]]:
     batch: list[Record] = []
     n_residues = 0
     for query in queries:
-        if not query.sequence:
-            message = f"{source}: query {query.name} has no residues, and is left out"
-            warnings.warn(message, TamisWarning, stacklevel=1)
-            continue
         batch.append(query)
         n_residues += len(query.sequence)
         if n_residues >= BATCH_RESIDUES:
@@ -178,7 +200,8 @@ def _batches(queries: Iterable[Record], source: str) -> Iterator[list[Record]]:
 
 def _guessed_alphabet(queries: list[Record]) -> Alphabet:
     letters = "".join(query.sequence for query in queries).upper().encode()
-    is_telling = len(letters) >= _LEAST_NUCLEOTIDES and all(base in letters for base in b"ACG")
+    n_kinds = sum(base in letters for base in b"ACGTU")
+    is_telling = len(letters) >= _LEAST_NUCLEOTIDES and n_kinds >= _LEAST_KINDS_OF_BASE
     return guess_alphabet(letters) if is_telling else AMINO
 
 

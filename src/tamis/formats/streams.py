@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, TypeGuard, cast
 
 from tamis.core.errors import FormatError, InputError
 from tamis.core.text import to_bytes, to_text
@@ -22,6 +22,10 @@ HEAD_BYTES = 4096
 UTF8_BOM = b"\xef\xbb\xbf"
 _COMPRESSION_MAGIC = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+
+def is_source(item: object) -> TypeGuard[Source]:
+    return isinstance(item, str | os.PathLike) or hasattr(item, "read")
 
 
 def source_name(source: Source) -> str:

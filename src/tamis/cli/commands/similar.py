@@ -1,5 +1,6 @@
 """`tamis similar`: phmmer and jackhmmer."""
 
+import os
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
@@ -12,7 +13,7 @@ from tamis.cli.build_options import CALIBRATION, MATRIX, GivenFlags
 from tamis.cli.dna_options import TranslatingCommand, nucleotide_options
 from tamis.cli.options import FileName
 from tamis.cli.progress import progress_bar
-from tamis.cli.result_options import result_options
+from tamis.cli.result_options import profile_threshold_options, result_options
 from tamis.cli.search_options import (
     alignment_option,
     format_option,
@@ -23,6 +24,7 @@ from tamis.cli.search_options import (
 )
 from tamis.cli.searching import open_reports
 from tamis.core.alphabet import Alphabet
+from tamis.core.errors import InputError
 from tamis.engine.rounds import Round
 from tamis.formats import hmmer3
 from tamis.formats.hit_writer import Run
@@ -52,6 +54,7 @@ _LATER_ROUNDS = (
 @click.option("--chkhmm", metavar="PREFIX", help="Save each round's profiles as PREFIX-N.hmm.")
 @click.option("--chkali", metavar="PREFIX", help="Save each round's alignments as PREFIX-N.sto.")
 @threshold_options
+@profile_threshold_options
 @result_options
 @pipeline_options
 @format_option("--qformat", of="queries")
@@ -116,6 +119,9 @@ class _Checkpoints:
         self._for_profiles, self._for_alignments = for_profiles, for_alignments
         self._run, self._inputs = run, inputs
         self._begun: set[str] = set()
+        for prefix in filter(None, (for_profiles, for_alignments)):
+            if not os.access(os.path.join(os.path.dirname(prefix), os.curdir), os.W_OK):
+                raise InputError(f"{prefix}: not in a folder where checkpoints can be written")
 
     def save(self, rounds: list[Round]) -> None:
         number = rounds[0].number
