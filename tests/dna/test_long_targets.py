@@ -194,3 +194,15 @@ def test_proteins_are_refused_as_targets(cli, inputs):
     [message] = process.stderr.splitlines()
     assert "protein_for_dna.fa: line 2, record t1" in message
     assert not process.stdout
+
+
+def test_a_scan_of_nothing_still_has_its_table(inputs):
+    file = io.StringIO()
+    tamis.scan(inputs / "dna.hmm", []).write(file, "tblout")
+    assert file.getvalue().startswith("# target name")
+    assert file.getvalue().endswith("# [ok]\n")
+
+
+def test_scores_of_columns_need_alignments(inputs):
+    with pytest.raises(InputError, match="alignments=True"):
+        text_of(tamis.search(inputs / "dna.hmm", inputs / "dna.fa"), "aliscoresout")

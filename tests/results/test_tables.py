@@ -138,6 +138,19 @@ def test_domtblout_is_read(crowd, function):
     assert list(read.select(names)) == list(hits.domains.select(names))
 
 
+def test_a_name_in_domtblout_may_start_like_a_comment(hits):
+    profile = hits.profiles[0]
+    found = tamis.search(profile, dict.fromkeys(["#1", "plain"], profile.consensus))
+    read = tamis.read_table(io.BytesIO(written(found, "domtblout")))
+    assert sorted(read["sequence"]) == ["#1", "plain"]
+
+
+@pytest.mark.parametrize("format", ["tblout", "hmmer"])
+def test_hmmers_other_formats_are_refused_by_name(any_hits, format):
+    with pytest.raises(tamis.FormatError, match="only --domtblout"):
+        tamis.read_table(io.BytesIO(written(any_hits, format)))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -161,6 +174,14 @@ def test_tsv_rows_never_break(awkward_hits, awkward_texts):
     }
     rows = csv.DictReader(io.StringIO(text, newline=""), delimiter="\t")
     assert [row["description"] for row in rows] == [" ".join(t.split()) for t in awkward_texts]
+
+
+def test_polars_reads_tsv_with_unpaired_quotes(hits):
+    polars = pytest.importorskip("polars")
+    profile, texts = hits.profiles[0], ['the 5" end', "plain", 'a "pair"', 'the 3" end']
+    found = tamis.scan(profile, [tamis.Record("p", profile.consensus, text) for text in texts])
+    frame = polars.read_csv(written(found, "tsv"), separator="\t")
+    assert frame["description"].to_list() == texts
 
 
 def test_csv_holds_no_formula(awkward_hits, awkward_texts):
@@ -259,6 +280,24 @@ def test_unknown_names_are_refused(hits):
     with pytest.raises(tamis.InputError, match="can be written as"):
         written(hits.per_hit, "gff3")
     assert math.isclose(hits.domains["pvalue"][0] * hits.Z, hits[0].evalue)
+
+
+def test_formats_go_by_their_usual_names(cli, crowd, hits, tmp_path):
+    assert written(hits, "GFF") == written(hits, "gff3")
+    hits.write(tmp_path / "hits.json")
+    assert (tmp_path / "hits.json").read_bytes() == written(hits, "jsonl")
+    output = cli("search", "--format", "JSON", "--alignments", crowd.profiles, crowd.proteins)
+    assert output.stdout.encode() == written(hits, "jsonl")
+
+
+def test_inclusion_is_true_or_false(hits):
+    assert hits[0].included is hits[0].best_domain.included is True
+
+
+def test_one_column_or_several(hits):
+    assert hits.table("hits", "score").columns == ["score"]
+    with pytest.raises(TypeError, match="select"):
+        hits.domains[["score", "bias"]]
 
 
 def test_tsv_needs_no_numpy(crowd):

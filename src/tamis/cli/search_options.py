@@ -7,7 +7,7 @@ import click
 
 from tamis.cli.options import cpu_option, output_option
 from tamis.engine.options import SearchKeywords
-from tamis.formats.hits import FORMATS
+from tamis.formats.hits import FORMATS, format_named
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _POSITIVE = click.FloatRange(min=0, min_open=True)
@@ -40,12 +40,17 @@ alignment_option = click.option(
 )
 
 
+class _FormatChoice(click.Choice[str]):
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(format_named(value) or value, param, ctx)
+
+
 def output_options(command: Command) -> Command:
     return group(
         output_option,
         click.option(
             "--format",
-            type=click.Choice(list(FORMATS)),
+            type=_FormatChoice(list(FORMATS)),
             help="Format of the main output.  [default: by the suffix of -o, or tsv]",
         ),
         click.option("--tblout", metavar="FILE", help="Also write HMMER's table of hits."),

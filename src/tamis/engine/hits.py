@@ -37,7 +37,7 @@ class Domain:
 
     number: int
     """Among the hit's reported domains; 0 if it is not reported."""
-    included: int
+    included: bool
     score: float
     bias: float
     log_p: float
@@ -86,7 +86,7 @@ class Hit:
     description: str
     sequence_index: int
     sequence_length: int
-    included: int
+    included: bool
     score: float
     bias: float
     log_p: float
@@ -183,6 +183,7 @@ class Hits:
         for values, alignment in zip(domain_fields, alignments, strict=True):
             text, n = alignment.decode(), values["n_columns"]
             del values["alignment_size"]
+            values["included"] = bool(values["included"])
             domain = Domain(
                 **values, aligned=text[:n], posteriors=text[n : 2 * n], match_line=text[2 * n :]
             )
@@ -193,9 +194,10 @@ class Hits:
             shown, fields["best_domain"] = shown_domains(self, offset)
             for domain, is_shown in zip(domains, shown, strict=True):
                 if not is_shown:
-                    domain.number = domain.included = 0
+                    domain.number, domain.included = 0, False
         name, accession, description = to_text(label).split("\n")
         del fields["size"], fields["label_size"], fields["n_domains"]
+        fields["included"] = bool(fields["included"])
         fields["best_domain"] = domains[fields["best_domain"]]
         return Hit(
             profile=self.profiles[fields["profile_index"]],

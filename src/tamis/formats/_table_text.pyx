@@ -107,13 +107,19 @@ cdef inline char* put(char* at, const char* text, Py_ssize_t size) noexcept nogi
 
 
 cdef char* put_tsv_text(char* at, const uint8_t* text, Py_ssize_t size) noexcept nogil:
-    """Control characters become spaces. Table readers would run on from an opening quote."""
-    cdef char* end = at + size
-    if size and text[0] == b'"':
+    """Control characters become spaces.
+
+    Table readers would run on from an opening quote, and Polars from any that has no partner.
+    """
+    cdef char* end
+    cdef uint8_t unpaired = 0
+    cdef Py_ssize_t i
+    for i in range(size):
+        unpaired ^= text[i] == b'"'
+    if unpaired or (size and text[0] == b'"'):
         end = put_quoted(at, text, size, False)
     else:
-        memcpy(at, text, size)
-    cdef Py_ssize_t i
+        end = put(at, <const char*>text, size)
     for i in range(end - at):
         at[i] = max(<uint8_t>at[i], <uint8_t>32)
     return end

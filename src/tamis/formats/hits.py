@@ -31,10 +31,11 @@ _FOR_LONG_TARGETS = {
     "hmmer": ("nhmmer_report", "LongTargetReport"),
 }
 _OWN_REPORTS = {"phmmer": "SequenceReport", "jackhmmer": "RoundsReport"}
-_SUFFIXES = {
+_OTHER_NAMES = {
     "sto": "stockholm",
     "tbl": "tblout",
     "domtbl": "domtblout",
+    "json": "jsonl",
     "ndjson": "jsonl",
     "pq": "parquet",
     "gff": "gff3",
@@ -45,14 +46,20 @@ _SUFFIXES = {
 
 def choose_format(destination: Destination, format: str | None) -> str:
     """The format asked for, or else the one that the suffix names, or else TSV."""
-    if format is not None and format not in FORMATS:
+    if format is None:
+        return format_of_suffix(destination) or "tsv"
+    if not (known := format_named(format)):
         raise InputError(f"unknown format {format!r}: choose {', '.join(FORMATS)}")
-    return format or format_of_suffix(destination) or "tsv"
+    return known
+
+
+def format_named(name: str) -> str | None:
+    name = name.lower()
+    return name if name in FORMATS else _OTHER_NAMES.get(name)
 
 
 def format_of_suffix(destination: Destination) -> str | None:
-    suffix = format_suffix(destination)
-    return suffix if suffix in FORMATS else _SUFFIXES.get(suffix)
+    return format_named(format_suffix(destination))
 
 
 def writer_class(

@@ -6,11 +6,14 @@ from math import inf, log2
 from typing import cast
 
 from tamis.core.alphabet import DNA
+from tamis.core.errors import InputError
 from tamis.engine.dna.options import LongTargetOptions
 from tamis.engine.hits import Hit, HitGroup, Hits
 from tamis.formats.hit_writer import HitWriter, sides
 from tamis.formats.hmmer_tables import HmmerTable, Widths, column_widths, titles
 from tamis.plan7.profile import DD, DM, II, IM, MD, MI, MM, TRANSITIONS, Profile
+
+_LEAST_DIGITS = 7
 
 
 def position_width(hits: HitGroup) -> int:
@@ -26,8 +29,10 @@ def _positions(hit: Hit, by_sequence: bool, width: int) -> str:
 
 
 class HitTable(HmmerTable):
+    _digits = _LEAST_DIGITS
+
     def prepare(self, hits: HitGroup) -> None:
-        self._digits = max(7, position_width(hits))
+        self._digits = max(_LEAST_DIGITS, position_width(hits))
 
     def header(self, widths: Widths) -> str:
         length = "modlen" if self.run.by_sequence else "sq len"
@@ -64,7 +69,7 @@ class DfamTable(HitWriter):
         for query, group in hits.by_query():
             widths = column_widths(query, group, hits.by_sequence)
             accession = max([20, *(len(hit.profile.accession or "") for hit in group)])
-            digits = max(7, position_width(group))
+            digits = max(_LEAST_DIGITS, position_width(group))
             length = "modlen" if hits.by_sequence else "sq-len"
             positions = ("ali-st", "ali-en", "env-st", "env-en", length)
             rule = "-" * 19
@@ -93,6 +98,8 @@ class AlignmentScores(HitWriter):
     needs_alignments = True
 
     def write(self, hits: Hits) -> None:
+        if not hits.options.alignments:
+            raise InputError("the scores of columns need a search with alignments=True")
         background = cast(LongTargetOptions, hits.options).background or DNA.background
         for hit in hits:
             (target, *_), (query, *_) = sides(hit, hits.by_sequence)

@@ -70,6 +70,6 @@ class RoundsReport(SequenceReport):
 
     def _mark(self, hit: Hit) -> str:
         """`+` for a target that has come in, `-` for one that has dropped out."""
-        if bool(hit.included) == (hit.name in self._known):
+        if hit.included == (hit.name in self._known):
             return " "
         return "+" if hit.included else "-"

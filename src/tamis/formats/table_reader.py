@@ -20,6 +20,9 @@ Rows = Iterator[tuple[int, Sequence[Any]]]
 """The header and then the rows, each with its line number."""
 
 _GUARDED_FORMULA = re.compile(r"'( *[=+@\t\r\n-].*)", re.DOTALL)
+_OTHER_HMMER_OUTPUT = re.compile(rb"# +(--- full sequence|target name |\w+ :: )")
+# A name may start with # too.
+_HMMER_COMMENT = re.compile(r"#(\s|-{10}|$)")
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 
@@ -59,8 +62,11 @@ def _likeness(kind: str, names: Sequence[str]) -> int:
 def _rows(stream: Input) -> Rows:
     if stream.head.startswith(b"PAR1"):
         return _parquet_rows(stream)
-    if re.match(rb"#.* hmm coord +ali coord +env coord", stream.head.removeprefix(UTF8_BOM)):
+    head = stream.head.removeprefix(UTF8_BOM)
+    if re.match(rb"#.* hmm coord +ali coord +env coord", head):
         return _domtblout_rows(stream)
+    if _OTHER_HMMER_OUTPUT.match(head):
+        raise FormatError(stream.name, "of HMMER's formats, only --domtblout can be read", line=1)
     lines = (to_text(line) + "\n" for line in stream.lines())
     n_skipped = 0
     for first in lines:
@@ -121,7 +127,7 @@ def _domtblout_rows(stream: Input) -> Rows:
     ]
     yield 0, names
     for number, line in enumerate(text.split("\n"), 1):
-        if (cells := line.strip().split(None, len(names) - 1)) and not line.startswith("#"):
+        if (cells := line.strip().split(None, len(names) - 1)) and not _HMMER_COMMENT.match(line):
             yield number, ["" if cell == "-" else cell for cell in cells]
 
 

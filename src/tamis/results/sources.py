@@ -21,6 +21,7 @@ BATCH_SIZE = 8192
 def make_table(hits: Hits, kind: str, names: Sequence[str] = ()) -> Table:
     """Unless columns are named, alignments are shown if kept, and P-values in a stream."""
     known = all_columns(kind)
+    names = [names] if isinstance(names, str) else names
     if not names or names[0].startswith("+"):
         extras = [
             *(("pvalue", "domain_pvalue") if hits.streamed else ()),

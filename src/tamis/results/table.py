@@ -54,6 +54,8 @@ class Table:
         """Any column, shown or not, as a NumPy array. Unknown numbers are NaN."""
         import numpy as np
 
+        if not isinstance(name, str):
+            raise TypeError("index a table by one column's name; select() takes several")
         column = all_columns(self.kind).get(name)
         if column is None:
             raise KeyError(name)
