@@ -185,3 +185,20 @@ assert sequence_profile(Record("query", "MKVLAW"), AMINO, BuildOptions()).calibr
 assert "numpy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_missing_file_is_not_taken_for_unaligned_residues(cli, tmp_path):
+    process = cli("build", "--unaligned", "out.hmm", "FAMILY", cwd=tmp_path, status=1)
+    assert "FAMILY: No such file" in process.stderr
+
+
+def test_a_picture_of_an_unknown_kind_is_refused(cli, inputs, tmp_path):
+    process = cli("logo", inputs / "base.hmm", "-o", tmp_path / "logo.jpg", status=1)
+    assert "cannot draw 'jpg'" in process.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_fetched_hmmer2_profile_is_converted_only_if_asked(cli, inputs):
+    arguments = "fetch", inputs / "hmmer2.hmm", "base"
+    assert cli(*arguments).stdout.startswith("HMMER2")
+    assert cli(*arguments, "--format", "hmmer3").stdout.startswith("HMMER3")

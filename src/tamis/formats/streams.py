@@ -20,7 +20,7 @@ Destination = Source
 
 HEAD_BYTES = 4096
 UTF8_BOM = b"\xef\xbb\xbf"
-_COMPRESSION_MAGIC = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_GZIP, _BZIP2, _XZ, _ZSTD = b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -135,7 +135,12 @@ def open_input(source: Source) -> Iterator[Input]:
             stream.descriptor = file.fileno() if seekable else None
         else:
             stream = Input(name, source)
-        if stream.head.startswith(_COMPRESSION_MAGIC):
+        if stream.head.startswith((_BZIP2, _XZ)):
+            from tamis.formats.joined_streams import JoinedStreams
+
+            joined = JoinedStreams(stream, is_bzip2=stream.head.startswith(_BZIP2))
+            stream = Input(name, io.BufferedReader(joined), decompresses=True)
+        elif stream.head.startswith((_GZIP, _ZSTD)):
             from xopen import xopen  # slow to import
 
             stream.name = ""  # xopen would trust the suffix over the content

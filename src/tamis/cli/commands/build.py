@@ -11,7 +11,7 @@ import click
 
 from tamis.cli import build_options as flags
 from tamis.cli.alphabet_options import alphabet_options
-from tamis.cli.options import HMMER_THREADS, cpu_option
+from tamis.cli.options import HMMER_THREADS, FileName, cpu_option
 from tamis.cli.progress import progress_bar
 from tamis.core.alphabet import Alphabet
 from tamis.core.errors import FormatError
@@ -33,7 +33,7 @@ _MODEL_FLAGS = (
 
 @click.command()
 @click.argument("profiles_path", metavar="OUT.hmm")
-@click.argument("paths", metavar="ALIGNMENT...", nargs=-1, required=True)
+@click.argument("paths", metavar="ALIGNMENT...", nargs=-1, required=True, type=FileName)
 @click.option("-n", "--name", metavar="NAME", help="Name the profile, if there is only one.")
 @click.option("-o", "summary_path", metavar="FILE", help="Write the summary here.")
 @click.option("-O", "resave_path", metavar="FILE", help="Save the alignments as they were counted.")

@@ -51,9 +51,10 @@ def command(
     output = key if is_named_by_key else output
     with open_output(output, inputs=[library, key] if has_key_file else [library]) as file:
         profiles = list(fetch_profiles(library, keys))
-        # A HMMER2 profile stays one, since its cutoffs would not hold after conversion.
-        is_hmmer2 = any(profile.hmmer2 for profile in profiles)
-        write_profiles(profiles, file, "hmmer2" if is_hmmer2 else output_format(output, format))
+        # A HMMER2 profile stays one unless asked, since its cutoffs would not hold after that.
+        chosen = output_format(output, format)
+        stays = not format and chosen == "hmmer3" and any(profile.hmmer2 for profile in profiles)
+        write_profiles(profiles, file, "hmmer2" if stays else chosen)
     if output != "-":
         report = f"{len(profiles)} HMMs" if has_key_file else f"HMM {key}"
         click.echo(to_bytes("\n" * (1 if has_key_file else 2) + f"Retrieved {report}."))

@@ -7,6 +7,9 @@ from tamis.formats.profiles import read_profile
 from tamis.formats.streams import format_suffix, open_output
 from tamis.plots.figure import IMAGE_FORMATS, save_figure
 
+# These are refused, and not given the table.
+_OTHER_PICTURES = ("jpg", "jpeg", "gif", "tif", "tiff", "webp", "eps", "ps")
+
 
 @click.command()
 @click.argument("profile_path", metavar="PROFILE")
@@ -53,7 +56,8 @@ def command(
         profile, "score" if score else "above-background" if above_background else "information"
     )
     shown = logo.node_range(nodes)
-    if format == "text" or not (format or format_suffix(output) in IMAGE_FORMATS):
+    is_picture = format_suffix(output) in (*IMAGE_FORMATS, *_OTHER_PICTURES)
+    if format == "text" or not (format or is_picture):
         with open_output(output, inputs=[profile_path]) as file:
             logo_table.write(logo, file, shown, indels=not no_indel)
     else:
