@@ -156,11 +156,11 @@ class _Reader:
 def write(profiles: Iterable[Profile], file: BinaryIO) -> None:
     for profile in profiles:
         model = profile.hmmer2 or Hmmer2Model.from_profile(profile)
-        lines = [*_header_lines(profile, model), *_node_lines(profile, model), "//\n"]
+        lines = [*header_lines(profile, model), *_node_lines(profile, model), "//\n"]
         file.write(to_bytes("\n".join(lines)))
 
 
-def _header_lines(profile: Profile, model: Hmmer2Model) -> Iterator[str]:
+def header_lines(profile: Profile, model: Hmmer2Model) -> Iterator[str]:
     yield f"HMMER2.0  [tamis {tamis.__version__}]"
     yield from tag_lines(
         [

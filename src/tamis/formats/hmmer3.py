@@ -167,11 +167,11 @@ def _comma(text: bytes) -> str:
 
 def write(profiles: Iterable[Profile], file: BinaryIO, revision: str = "f") -> None:
     for profile in profiles:
-        lines = [*_header_lines(profile, revision), *_node_lines(profile, revision), "//\n"]
+        lines = [*header_lines(profile, revision), *_node_lines(profile, revision), "//\n"]
         file.write(to_bytes("\n".join(lines)))
 
 
-def _header_lines(profile: Profile, revision: str) -> Iterator[str]:
+def header_lines(profile: Profile, revision: str) -> Iterator[str]:
     marked = [tag for tag in ("RF", "MM", "CONS", "CS") if tag in _ANNOTATIONS[revision]]
     yield f"HMMER3/{revision} [tamis {tamis.__version__}]"
     yield from tag_lines(

@@ -1,6 +1,7 @@
 """`tamis calibrate`: fit the statistics of an alignment mode."""
 
 import os
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -12,9 +13,10 @@ from tamis.cli.histograms import histogram_output
 from tamis.cli.mode_options import MODES, histogram_option
 from tamis.cli.options import cpu_option
 from tamis.cli.progress import progress_bar
-from tamis.core.errors import InputError
+from tamis.core.errors import InputError, TamisWarning
 from tamis.core.threads import ordered_map
-from tamis.formats import profiles
+from tamis.formats import profile_statistics, profiles
+from tamis.formats.spool import rereadable
 from tamis.formats.streams import open_input, open_output
 from tamis.plan7.options import DEFAULT_SEED
 
@@ -81,15 +83,14 @@ def calibrate_file(
     if fixed is not None and (options["length"], options["length_sd"]) != (None, None):
         raise click.UsageError("--fixed does not go with another length or a deviation")
     with ExitStack() as stack:
-        stream = stack.enter_context(open_input(library))
-        if output is None and library != "-" and not os.path.isfile(library):
-            raise click.UsageError(f"{library} cannot be rewritten; name an output with -o")
-        output = output or library
+        output = output or _in_place(library)
+        source = stack.enter_context(rereadable(library))
         if histogram and os.path.realpath(histogram) == os.path.realpath(output):
             raise click.UsageError("two outputs name the same file")
         file = stack.enter_context(open_output(output))
-        format = profiles.detect(stream.head) or "hmmer3"
-        read = list(profiles.read_stream(stream, threads, calibrated=False))
+        with open_input(source()) as stream:
+            format = profiles.detect(stream.head)
+            read = list(profiles.read_stream(stream, threads, calibrated=False))
         if format == "hmmer2" and options["mode"] == "local":
             raise InputError(f"{stream.name}: a HMMER2 file has no place for local statistics")
         if fixed is not None:
@@ -109,6 +110,23 @@ def calibrate_file(
                 on_each(result)
             if progress:
                 progress(1)
-        profiles.write_profiles(calibrated, file, format)
+        if format == "binary":
+            profiles.write_profiles(calibrated, file, format)
+        else:
+            with open_input(source()) as stream:
+                profile_statistics.rewrite(stream, zip(read, calibrated, strict=True), file)
         if histogram:
             write(histograms)
+    if os.path.exists(index := f"{output}.ssi"):
+        warnings.warn(f"{index} is now out of date; make it again", TamisWarning, stacklevel=1)
+
+
+def _in_place(library: str) -> str:
+    if library != "-" and os.path.exists(library) and not os.path.isfile(library):
+        raise click.UsageError(f"{library} cannot be rewritten; name an output with -o")
+    if library.endswith(".h3m") and os.path.exists(library.removesuffix("h3m") + "h3i"):
+        raise InputError(
+            f"{library} is part of a pressed library, whose other files would no longer fit it; "
+            "calibrate the text and press it again, or name an output with -o"
+        )
+    return library
