@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from Bio.Seq import Seq
+from Bio.SeqRecord import SeqRecord
 from hypothesis import given
 from hypothesis import strategies as st
 from multiple.families import (
@@ -212,3 +214,33 @@ def test_added_sequences_share_their_insertions_and_markup_follows_its_columns()
         "MKVLWAAGHPNRS-QIKPCDEFY",
     ]
     assert whole.column_markup["RF"] == "123456789.........abcde"
+
+
+def test_a_mapping_keeps_its_names_among_tokens():
+    alignment = tamis.msa({"a": ["ls", "cd"], "b": ""})
+    assert (alignment.names, alignment.rows) == (["a", "b"], [["ls", "cd"], [None, None]])
+
+
+def test_strings_of_digits_are_tokens():
+    assert tamis.msa(["0123", "013"]).rows == [list("0123"), ["0", "1", None, "3"]]
+
+
+def test_digits_in_names_of_files_and_records_are_no_symbols(tmp_path):
+    (path := tmp_path / "1.fa").write_text(">s1\nMKVLW\n")
+    alignment = tamis.msa([str(path), ">s2\nMKLW\n"], matrix="BLOSUM62")
+    assert (alignment.names, alignment.rows) == (["s1", "s2"], ["MKVLW", "MK-LW"])
+
+
+@pytest.mark.parametrize(
+    "existing",
+    [
+        ["MKVLW", "MK-LW"],
+        ">seq1\nMKVLW\n>seq2\nMK-LW\n",
+        [SeqRecord(Seq("MKVLW"), "seq1"), SeqRecord(Seq("MK-LW"), "seq2")],
+    ],
+    ids=["strings", "fasta", "biopython"],
+)
+def test_added_strings_are_numbered_after_the_old_rows(existing):
+    alignment = tamis.msa(["MKLW"], add_to=existing)
+    assert alignment.names == ["seq1", "seq2", "seq3"]
+    assert alignment.rows == ["MKVLW", "MK-LW", "MK-LW"]

@@ -1,7 +1,8 @@
 """`tamis.msa`: unaligned sequences to a multiple alignment."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,11 @@ from tamis.api.msa_inputs import LetterRows, TokenRows, read_rows
 from tamis.core.alignment import GAP_TOKEN, Alignment, TokenAlignment
 from tamis.core.alphabet import ILLEGAL, Alphabet, get_alphabet, guess_alphabet
 from tamis.core.errors import InputError
-from tamis.core.sequences import illegal_symbol_cause
+from tamis.core.sequences import Record, illegal_symbol_cause
 from tamis.core.threads import thread_count
 from tamis.formats import newick
 from tamis.formats.sequences import Sequences
+from tamis.formats.streams import Source
 from tamis.multiple import adding, aligner, scoring
 from tamis.multiple.comparer import Comparer
 from tamis.multiple.guide_tree import Codes, GuideTree
@@ -24,6 +26,8 @@ METHODS = ("progressive", "spanning-tree")
 MAX_LENGTH = 1_000_000
 
 Rows = LetterRows | TokenRows
+Letters = Source | Mapping[str, str] | Iterable[str | bytes | Record]
+Tokens = Mapping[str, list[Any]] | Iterable[list[Any]] | Iterable[tuple[str, list[Any]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,34 @@ class _Scores:
     mode: str
 
 
+class _Options(TypedDict, total=False):
+    method: str
+    fast: bool
+    add_to: Any
+    alphabet: str | Alphabet | None
+    matrix: Any
+    gap_open: float | None
+    gap_extend: float | None
+    mode: str
+    threads: int | None
+
+
+@overload
+def msa(
+    sequences: Sequences, *, details: Literal[True], **options: Unpack[_Options]
+) -> MsaDetails: ...
+@overload
+def msa(
+    sequences: Letters, *, details: Literal[False] = False, **options: Unpack[_Options]
+) -> Alignment: ...
+@overload
+def msa(
+    sequences: Tokens, *, details: Literal[False] = False, **options: Unpack[_Options]
+) -> TokenAlignment: ...
+@overload
+def msa(
+    sequences: Sequences, *, details: Literal[False] = False, **options: Unpack[_Options]
+) -> Alignment | TokenAlignment: ...
 def msa(
     sequences: Sequences,
     *,
@@ -68,7 +100,7 @@ def msa(
     mode: str = "global",
     details: bool = False,
     threads: int | None = None,
-) -> Any:
+) -> Alignment | TokenAlignment | MsaDetails:
     """Align letters into an `Alignment`, or lists of tokens into a `TokenAlignment`.
 
     Rows are in input order. `method` is `progressive`, which can be `fast`, or `spanning-tree`,

@@ -1,7 +1,8 @@
 """What is to be aligned, letters or tokens, as arrays of symbols; and the way back to rows."""
 
+import io
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tamis.api.alignment_inputs import read_all
 from tamis.core.alignment import GAP_LETTERS, GAP_TOKEN, Alignment, TokenAlignment
 from tamis.core.errors import InputError
 from tamis.core.sequences import Record
 from tamis.formats.alignments import read_alignment
-from tamis.formats.sequences import is_file, read_sequences, sequences_name
+from tamis.formats.sequences import (
+    as_record,
+    is_file,
+    is_listed_file,
+    items_of,
+    read_sequences,
+    sequences_name,
+)
 from tamis.multiple.layout import Layout
 
 _GAPS = np.frombuffer(GAP_LETTERS, np.uint8)
@@ -76,17 +85,22 @@ class LetterRows(Rows):
 
     def __init__(self, sequences: Any, existing: Any) -> None:
         self.source = sequences_name(sequences)
+        self._existing = Alignment([], np.empty((0, 0), np.uint8))
+        if existing is not None:
+            self._existing = _as_alignment(existing)
+        if not is_file(sequences):  # those without names are numbered after the existing rows
+            sequences = [
+                item if _holds_records(item) else as_record(item, number)
+                for number, item in enumerate(sequences, len(self._existing) + 1)
+            ]
         self._records = list(read_sequences(sequences))
-        self.names = [record.name for record in self._records]
+        self.names = [*self._existing.names, *(record.name for record in self._records)]
         self.symbols = [
             np.frombuffer(record.sequence.encode().translate(None, GAP_LETTERS), np.uint8)
             for record in self._records
         ]
-        self._existing = Alignment([], np.empty((0, 0), np.uint8))
         if existing is not None:
-            self._existing = _as_alignment(existing)
             self._start_with(self._existing.letters, ~np.isin(self._existing.letters, _GAPS))
-            self.names[:0] = self._existing.names
 
     def alignment(self, layout: Layout, moved: NDArray[np.int32] = _NO_COLUMNS) -> Alignment:
         """`moved` tells where each existing column has gone."""
@@ -120,13 +134,14 @@ class LetterRows(Rows):
 
 
 class TokenRows(Rows):
-    def __init__(self, sequences: Iterable[Any], existing: Any) -> None:
+    def __init__(self, rows: Iterable[tuple[object, Any]], existing: Any) -> None:
+        """`rows` has each sequence's name, or `None`, and its tokens."""
         if existing is not None and not isinstance(existing, TokenAlignment):
             raise InputError("lists of tokens can only be added to a TokenAlignment")
         codes = {token: code for code, token in enumerate(existing.tokens if existing else ())}
         self.names, self.symbols = [], []
-        for number, item in enumerate(sequences, len(existing or ()) + 1):
-            name, tokens = item if _is_named(item) else (f"seq{number}", item)
+        for number, (given_name, tokens) in enumerate(rows, len(existing or ()) + 1):
+            name = f"seq{number}" if given_name is None else str(given_name)
             try:
                 listed = tokens.tolist() if isinstance(tokens, np.ndarray) else tokens
                 symbols = [codes.setdefault(token, len(codes)) for token in listed]
@@ -134,7 +149,7 @@ class TokenRows(Rows):
                 raise InputError(f"record {name}: not a list of tokens ({error})") from None
             if None in codes:
                 raise InputError(f"record {name}: None stands for a gap, and cannot be a token")
-            self.names.append(str(name))
+            self.names.append(name)
             self.symbols.append(np.array(symbols, np.int32))
         self.tokens = tuple(codes)
         if existing is not None:
@@ -149,22 +164,26 @@ class TokenRows(Rows):
 def read_rows(sequences: Any, existing: Any, *, keep_digits: bool) -> LetterRows | TokenRows:
     """Sequences are of tokens if any is a list, a tuple or an array.
 
-    Digits in letters are position numbers, and dropped. With `keep_digits` they may be meant as
-    symbols, so strings that have them are read as tokens.
+    Digits among letters are position numbers, and dropped. With `keep_digits` they may be meant as
+    symbols, so strings that have them are read as tokens; so are strings of digits alone.
     """
-    is_one = isinstance(sequences, str | bytes | Record) or hasattr(sequences, "seq")
-    if is_one or is_file(sequences) or not isinstance(sequences, Iterable):
+    if is_file(sequences):
         return LetterRows(sequences, existing)
-    if isinstance(sequences, Mapping):
-        sequences = [(str(name), value) for name, value in sequences.items()]
-    listed = list(sequences)
-    texts = [item[1] if _is_pair(item) else item for item in listed]
-    if not all(map(_is_text, texts)):
-        return TokenRows(listed, existing)
-    if keep_digits and any(isinstance(text, str) and re.search(r"\d", text) for text in texts):
-        split = [(item[0], list(item[1])) if _is_pair(item) else list(item) for item in listed]
-        return TokenRows(split, existing)
-    return LetterRows(listed, existing)
+    items = list(items_of(sequences))
+    are_named = hasattr(sequences, "items")
+    rows = [item if are_named or _is_pair(item) else (None, item) for item in items]
+    if not all(_is_text(text) for _, text in rows):
+        if not are_named:  # among lists of tokens, a pair of words is two tokens
+            rows = [
+                item if _is_pair(item) and not _is_text(item[1]) else (None, item) for item in items
+            ]
+        return TokenRows(rows, existing)
+    strings = "".join(
+        text for _, text in rows if isinstance(text, str) and not _holds_records(text)
+    )
+    if strings.isdigit() or (keep_digits and re.search(r"\d", strings)):
+        return TokenRows(rows, existing)
+    return LetterRows(items, existing)
 
 
 def _is_text(item: object) -> bool:
@@ -175,13 +194,20 @@ def _is_pair(item: object) -> bool:
     return isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
 
 
-def _is_named(item: Any) -> bool:
-    return _is_pair(item) and not _is_text(item[1])
+def _is_fasta(item: object) -> bool:
+    return isinstance(item, str) and item.lstrip().startswith(">")
+
+
+def _holds_records(item: object) -> bool:
+    return is_listed_file(item) or _is_fasta(item)
 
 
 def _as_alignment(existing: Any) -> Alignment:
-    if isinstance(existing, Alignment):
-        return existing
     if isinstance(existing, TokenAlignment):
         raise InputError("only lists of tokens can be added to a TokenAlignment")
-    return read_alignment(existing) if is_file(existing) else Alignment.from_rows(existing)
+    if _is_fasta(existing):
+        existing = io.StringIO(existing)
+    if is_file(existing):
+        return read_alignment(existing)
+    (alignment,) = read_all([existing] if isinstance(existing, str) else existing)
+    return alignment
