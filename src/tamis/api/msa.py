@@ -1,6 +1,6 @@
 """`tamis.msa`: unaligned sequences to a multiple alignment."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, Unpack, overload
 
@@ -26,8 +26,8 @@ METHODS = ("progressive", "spanning-tree")
 MAX_LENGTH = 1_000_000
 
 Rows = LetterRows | TokenRows
-Letters = Source | Mapping[str, str] | Iterable[str | bytes | Record]
-Tokens = Mapping[str, list[Any]] | Iterable[list[Any]] | Iterable[tuple[str, list[Any]]]
+_Letters = Source | Mapping[str, str] | Sequence[str | bytes | Record]
+_Tokens = Mapping[str, list[Any]] | Sequence[list[Any]] | Sequence[tuple[str, list[Any]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +77,11 @@ def msa(
 ) -> MsaDetails: ...
 @overload
 def msa(
-    sequences: Letters, *, details: Literal[False] = False, **options: Unpack[_Options]
+    sequences: _Letters, *, details: Literal[False] = False, **options: Unpack[_Options]
 ) -> Alignment: ...
 @overload
 def msa(
-    sequences: Tokens, *, details: Literal[False] = False, **options: Unpack[_Options]
+    sequences: _Tokens, *, details: Literal[False] = False, **options: Unpack[_Options]
 ) -> TokenAlignment: ...
 @overload
 def msa(
@@ -174,12 +174,13 @@ def _along_spanning_tree(rows: Rows, given: _Scores, threads: int) -> MsaDetails
 def _encode(rows: Rows, given: _Scores) -> tuple[list[Codes], scoring.Scoring]:
     """The sequences as codes for the progressive method, and the scoring of those codes."""
     shares = rows.counts / rows.counts.sum()
+    codes: NDArray[np.integer]
     if any(choice is not None for choice in (given.matrix, given.gap_open, given.gap_extend)):
         matrix, *_ = _matrix_and_costs(rows, given)
         used, codes = np.unique(_matrix_codes(rows, matrix), return_inverse=True)
         scores = scoring.matrix_scoring(
             matrix.scores[np.ix_(used, used)],
-            np.bincount(codes, shares),
+            np.bincount(codes, shares).astype(np.float64),
             given.gap_open,
             given.gap_extend,
         )

@@ -39,7 +39,7 @@ def add(
     nearest, distances = sketch.nearest(len(rows) + np.arange(len(wanted)), candidates)
 
     def place(index: int) -> Columns:
-        row = candidates[nearest[index]]
+        row = int(candidates[nearest[index]])
         if np.array_equal(sequences[row], new[wanted[index]]):
             return columns[row]
         query = ColumnProfile.of_sequence(new[wanted[index]], comparer.n_symbols)

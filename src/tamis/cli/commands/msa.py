@@ -69,6 +69,7 @@ def command(
     Rows come out in input order, after those of the alignment given to --add.
     """
     from tamis.api.msa import msa
+    from tamis.core.alignment import TokenAlignment
     from tamis.core.text import to_bytes
     from tamis.formats import spanning_tree_tables, token_rows
     from tamis.formats.alignments import output_format, write_alignments
@@ -101,14 +102,16 @@ def command(
             token_rows.check_gap(gap_token, rows)
             existing = token_rows.read_token_alignment(add_to, gap_token) if add_to else None
             found = msa(rows, add_to=existing, details=True, **options)
-            token_rows.write_token_alignment(found.alignment, file, gap_token)
         else:
             found = msa(sequences, add_to=add_to, details=True, **options)
+        if isinstance(found.alignment, TokenAlignment):
+            token_rows.write_token_alignment(found.alignment, file, gap_token)
+        else:
             write_alignments(found.alignment, file, format)
         names = found.alignment.names
         if tree_file:
             tree_file.write(to_bytes(found.newick()))
-        if scores_file:
+        if scores_file and found.scores is not None:
             spanning_tree_tables.write_scores(names, found.scores, scores_file)
-        if order_file:
+        if order_file and found.scores is not None and found.edges is not None:
             spanning_tree_tables.write_order(names, found.scores, found.edges, order_file)

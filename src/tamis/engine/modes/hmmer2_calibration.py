@@ -66,7 +66,8 @@ def calibrate(profile: Profile, samples: Targets) -> Profile:
             f"profile {profile.name} cannot be calibrated on {samples.size} samples: a fit needs "
             f"{_LEAST_SCORES} scores and {_LEAST_BINS} bits above the commonest score"
         )
-    stored = tuple(round(number, 6) for number in gumbel)
+    assert profile.hmmer2  # or there would be no samples
+    stored = round(gumbel[0], 6), round(gumbel[1], 6)
     return replace(profile, hmmer2=replace(profile.hmmer2, gumbel=stored))
 
 
