@@ -95,3 +95,9 @@ def test_errors_have_one_base():
     errors = [getattr(tamis, name) for name in dir(tamis) if name.endswith("Error")]
     assert len(errors) > 3
     assert all(issubclass(error, tamis.TamisError) for error in errors)
+
+
+def test_a_searcher_says_what_it_holds(crowd):
+    assert (
+        repr(tamis.Searcher(crowd.profiles, threads=2)) == "<Searcher of 5 profiles, on 2 threads>"
+    )

@@ -245,3 +245,10 @@ def test_flags_that_cannot_work_are_refused(cli, crowd, tmp_path, flags, status,
     assert message in process.stderr
     assert not process.stdout
     assert not list(tmp_path.iterdir())
+
+
+def test_the_report_counts_the_rows_of_a_filtered_alignment(cli, crowd, tmp_path):
+    flags = ["--format", "hmmer", "--resolve-overlaps", "-A", tmp_path / "kept.sto"]
+    lines = cli("search", *flags, crowd.profiles, crowd.proteins).stdout.splitlines()
+    counts = [int(line.split()[3]) for line in lines if line.startswith("# Alignment of")]
+    assert counts == list(map(len, tamis.read_alignments(tmp_path / "kept.sto"))) != []

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from tamis.api.alignment_inputs import AlignmentSource, is_file, read_all
+from tamis.api.alignment_inputs import AlignmentSource, read_all
 from tamis.core.alignment import Alignment
 from tamis.core.errors import FormatError, InputError
 from tamis.engine.local import LocalMethod
@@ -11,7 +11,7 @@ from tamis.engine.options import Mode, settle_multihit
 from tamis.engine.targets import number_blocks
 from tamis.formats.profiles import read_profile
 from tamis.formats.sequences import Sequences, read_blocks, sequences_name
-from tamis.formats.streams import Source
+from tamis.formats.streams import Source, is_source
 from tamis.plan7.aligning import Aligner, ViterbiAligner, training_paths
 from tamis.plan7.interrupts import interruptible_map
 from tamis.plan7.layout import Path, lay_out
@@ -39,7 +39,7 @@ def align(
     `trim` drops the residues before and after the aligned domain. `mapali` is the alignment that
     the profile was built from, whose rows then come first. `progress` gets counts of sequences.
     """
-    if not isinstance(profile, Profile) and not is_file(profile):
+    if not isinstance(profile, Profile) and not is_source(profile):
         raise InputError(f"expected one profile or its file, got {type(profile).__name__}")
     model = profile if isinstance(profile, Profile) else read_profile(profile)
     settle_multihit(mode, multihit)

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast
 
-from tamis.api.alignment_inputs import AlignmentSource, is_file, read_all
+from tamis.api.alignment_inputs import AlignmentSource, read_all
 from tamis.core.alignment import GAP_LETTERS, Alignment
 from tamis.core.alphabet import Alphabet, get_alphabet, guess_alphabet
 from tamis.core.errors import FormatError, InputError, TamisWarning
-from tamis.formats.streams import Source, source_name
+from tamis.formats.streams import is_source, source_name
 from tamis.plan7.builder import Build, build_profile
 from tamis.plan7.interrupts import interruptible_map
 from tamis.plan7.options import BuildOptions
@@ -63,7 +63,7 @@ def build_all(
 ) -> list[Profile]:
     """The profiles of all alignments in a file, or in a list of files and alignments, in order."""
     options = replace(options or BuildOptions(), **changes)
-    is_one = is_file(alignments) or isinstance(alignments, Alignment | Mapping)
+    is_one = is_source(alignments) or isinstance(alignments, Alignment | Mapping)
     sources = cast(Iterable[AlignmentSource], [alignments] if is_one else alignments)
     families = read_families(
         sources, alphabet=alphabet, format=format, unaligned=unaligned, threads=threads
@@ -98,7 +98,7 @@ def read_families(
     given = None if alphabet is None else get_alphabet(alphabet)
     first = None
     for position, source in enumerate(sources, 1):
-        file = source_name(cast(Source, source)) if is_file(source) else ""
+        file = source_name(source) if is_source(source) else ""
         stem = os.path.splitext(os.path.basename(file))[0] if _is_path(source) else ""
         all_have_ids = True
         alignments = [_aligned(source, format, threads)] if unaligned else read_all(source, format)

@@ -178,6 +178,9 @@ class Searcher:
         method = self._engine.method
         return method.stage_seconds() if isinstance(method, LocalMethod) else {}
 
+    def __repr__(self) -> str:
+        return f"<Searcher of {len(self.profiles)} profiles, on {self.threads} threads>"
+
     @contextmanager
     def _blocks(
         self, sequences: Sequences, format: str | None, block_bytes: int | None

@@ -195,6 +195,7 @@ class Hits:
             for domain, is_shown in zip(domains, shown, strict=True):
                 if not is_shown:
                     domain.number, domain.included = 0, False
+            fields["n_included"] = sum(domain.included for domain in domains)
         name, accession, description = to_text(label).split("\n")
         del fields["size"], fields["label_size"], fields["n_domains"]
         fields["included"] = bool(fields["included"])
