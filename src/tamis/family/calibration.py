@@ -1,7 +1,7 @@
 """Cross-validation on the training traces: it chooses a chain, and sets thresholds for alarms."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,7 +12,11 @@ from tamis.family.emissions import Floats
 from tamis.family.grams import distinct_grams, number_grams
 from tamis.family.methods import USUAL_ORDER, Settings
 from tamis.family.pieces import claimed_scores, cut, score_pieces, train_on_pieces
+from tamis.family.subgroups import GRAM_LENGTH, find_subgroups
 from tamis.family.tokens import Codes
+
+Labels = Sequence[Sequence[Codes]]
+Numbers = NDArray[np.intp]
 
 _CHAINS = ((USUAL_ORDER, False), (USUAL_ORDER, True), (1, True))
 """Orders, and whether repeats count. The first is the usual one."""
@@ -21,6 +25,8 @@ _SATURATED = 0.25
 _FOLDS = 4
 _CALIBRATED_BLOCKS = (10, 30, 100, 300, 1000)
 _MAX_BLOCKS_PER_FOLD = 500
+_SOLID = 0.9
+"""A subgroup that fills this share of its stretch of the traces was sorted there."""
 
 
 @dataclass(frozen=True)
@@ -69,74 +75,117 @@ def held_out_threshold(
     return float(np.interp(np.log(block or 1), np.log(sizes), thresholds))
 
 
-class Folds:
-    """The training traces in quarters, each to be scored by a model of the rest."""
+def choose_chain(
+    labels: Labels, n_tokens: int, settings: Settings, threads: int | None
+) -> Settings:
+    """Fill in what the settings leave open.
 
-    def __init__(self, labels: Sequence[Sequence[Codes]], n_tokens: int, threads: int | None):
-        self._units = [_fold_units(traces) for traces in labels]
-        self._n_tokens, self._threads = n_tokens, threads
-
-    def choose(self, settings: Settings) -> tuple[Settings, list[HeldOut]]:
-        """Fill in what the settings leave open, and give the held-out scores under them.
-
-        The usual chain stands unless another gets more traces right than chance would explain.
-        """
-        if settings.method != "chain":
-            return settings, self._run(settings)[0]
-        if len(self._units) == 1 and settings.repeats is None:
-            settings = replace(settings, repeats=self._is_saturated())
-        usual, *others = dict.fromkeys(
-            replace(
-                settings,
-                order=order if settings.order is None else settings.order,
-                repeats=repeats if settings.repeats is None else settings.repeats,
-            )
-            for order, repeats in _CHAINS
+    The usual chain stands unless another gets more traces right than chance would explain.
+    """
+    units = [_fold_units(traces, _FOLDS) for traces in labels]
+    if len(units) == 1 and settings.repeats is None:
+        settings = replace(settings, repeats=_is_saturated(units[0]))
+    usual, *others = dict.fromkeys(
+        replace(
+            settings,
+            order=order if settings.order is None else settings.order,
+            repeats=repeats if settings.repeats is None else settings.repeats,
         )
-        held_out, usual_right = self._run(usual)
-        best, best_lead = usual, 0
-        for other in others if (~usual_right).sum() > _TOLERATED_ERRORS * len(usual_right) else []:
-            right = self._run(other, ladder=())[1]
-            wins, losses = (right & ~usual_right).sum(), (usual_right & ~right).sum()
-            if wins - losses > max(best_lead, np.sqrt(wins + losses)):
-                best, best_lead = other, wins - losses
-        return best, held_out if best is usual else self._run(best)[0]
+        for order, repeats in _CHAINS
+    )
+    if len(units) == 1 or not others:
+        return usual
+    folds = [np.arange(len(own)) % _FOLDS for own in units]
 
-    def _is_saturated(self) -> bool:
-        """Whether each trace holds so many of the n-grams that only their counts can differ."""
-        tables = [distinct_grams(codes, USUAL_ORDER + 1).rows for codes in self._units[0]]
-        share = np.mean(list(map(len, tables))) / len(number_grams(tables)[0])
-        return bool(share > _SATURATED + 1 / len(tables))
+    def is_right(tried: Settings) -> NDArray[np.bool_]:
+        found = []
+        for kept, held in _splits(units, folds, range(_FOLDS)):
+            pieces, truths = _pieces(held, tried.block, tried)
+            scorer = train_on_pieces(kept, n_tokens, tried, threads)
+            found.append(score_pieces(scorer, pieces, threads).argmax(axis=1) == truths)
+        return np.concatenate(found)
 
-    def _run(
-        self, settings: Settings, ladder: Sequence[int] = _CALIBRATED_BLOCKS
-    ) -> tuple[list[HeldOut], NDArray[np.bool_]]:
-        """Held-out scores by block size, and which traces were classified right."""
-        blocks = dict.fromkeys([settings.block, *ladder])
-        found: dict[int | None, list[Floats]] = {block: [] for block in blocks}
-        right = []
-        for fold in range(_FOLDS if settings.method == "chain" else 1):
-            held = [own[fold::_FOLDS] if len(own) > 1 else [] for own in self._units]
-            kept = [
-                [codes for at, codes in enumerate(own) if at % _FOLDS != fold] or own
-                for own in self._units
-            ]
-            scorer = train_on_pieces(kept, self._n_tokens, settings, self._threads)
-            for block in blocks:
-                pieces = [
-                    (label, piece)
-                    for label, own in enumerate(held)
-                    for piece in _held_out_pieces(own, block, settings)
-                ]
-                if block != settings.block:
-                    pieces = pieces[:: len(pieces) // _MAX_BLOCKS_PER_FOLD + 1]
-                by_label = score_pieces(scorer, (piece for _, piece in pieces), self._threads)
-                claims = np.array([label for label, _ in pieces], np.intp)
-                found[block].append(np.array([-by_label.max(1), claimed_scores(by_label, claims)]))
-                if block == settings.block:
-                    right.append(by_label.argmax(axis=1) == claims)
-        held_out = [HeldOut(block, *np.hstack(parts).round(6)) for block, parts in found.items()]
-        return [part for part in held_out if len(part.closest)], np.concatenate(right)
+    best, best_lead, usual_right = usual, 0, is_right(usual)
+    for other in others if (~usual_right).sum() > _TOLERATED_ERRORS * len(usual_right) else []:
+        right = is_right(other)
+        wins, losses = (right & ~usual_right).sum(), (usual_right & ~right).sum()
+        if wins - losses > max(best_lead, np.sqrt(wins + losses)):
+            best, best_lead = other, wins - losses
+    return best
+
+
+def hold_out(
+    labels: Labels, n_tokens: int, settings: Settings, threads: int | None
+) -> list[HeldOut]:
+    """Score stretches of each label's traces by models of the rest, for each size of block.
+
+    Neighbours in time are more alike than the future will be, so a fold is unbroken: a quarter of
+    the traces, or a half where labels are a few long recordings. Slow models get only the last.
+    """
+    n_folds = _FOLDS if np.median(list(map(len, labels))) >= _FOLDS else 2
+    units = [_fold_units(traces, n_folds) for traces in labels]
+    folds = [_stretches(own, n_folds) for own in units]
+    found: dict[int | None, list[Floats]] = {
+        block: [] for block in (settings.block, *_CALIBRATED_BLOCKS)
+    }
+    first = 0 if settings.method == "chain" else n_folds - 1
+    for kept, held in _splits(units, folds, range(first, n_folds)):
+        scorer = train_on_pieces(kept, n_tokens, settings, threads)
+        for block, parts in found.items():
+            pieces, claims = _pieces(held, block, settings)
+            closest = by_label = score_pieces(scorer, pieces, threads)
+            if settings.method == "chain" and len(labels) > 1:
+                by_label = score_pieces(scorer, pieces, threads, for_claims=True)
+            parts.append(np.array([-closest.max(axis=1), claimed_scores(by_label, claims)]))
+    held_out = [HeldOut(block, *np.hstack(parts).round(6)) for block, parts in found.items()]
+    return [part for part in held_out if len(part.closest)]
+
+
+def _is_saturated(traces: Sequence[Codes]) -> bool:
+    """Whether each trace holds so many of the n-grams that only their counts can differ."""
+    tables = [distinct_grams(codes, USUAL_ORDER + 1).rows for codes in traces]
+    share = np.mean(list(map(len, tables))) / len(number_grams(tables)[0])
+    return bool(share > _SATURATED + 1 / len(tables))
+
+
+def _stretches(traces: Sequence[Codes], n_folds: int) -> Numbers:
+    """Each trace's fold, in order; the last fold is never empty.
+
+    Traces that were sorted by subgroup are in no order of time, and a subgroup held out whole
+    would raise the threshold to that of a stranger. Each of those is divided by itself.
+    """
+
+    def in_order(n: int) -> Numbers:
+        return (np.arange(1, n + 1) * n_folds - 1) // n
+
+    folds = in_order(len(traces))
+    grams = [distinct_grams(codes, GRAM_LENGTH).rows for codes in traces]
+    for group in find_subgroups(grams, len(traces)):
+        if len(group) >= max(n_folds, _SOLID * (group[-1] - group[0] + 1)):
+            folds[group] = in_order(len(group))
+    return folds
+
+
+def _splits(
+    labels: Labels, folds: Sequence[Numbers], wanted: range
+) -> Iterator[tuple[Labels, Labels]]:
+    """For each fold, the traces to learn from and those held out. A lone trace is never held."""
+    for fold in wanted:
+        kept, held = [], []
+        for traces, own in zip(labels, folds, strict=True):
+            is_held = (own == fold) & (own != fold).any()
+            kept.append([traces[at] for at in np.flatnonzero(~is_held)])
+            held.append([traces[at] for at in np.flatnonzero(is_held)])
+        yield kept, held
+
+
+def _pieces(held: Labels, block: int | None, settings: Settings) -> tuple[list[Codes], Numbers]:
+    """What to score of held-out traces, and the label of each piece."""
+    by_label = [_held_out_pieces(traces, block, settings) for traces in held]
+    pieces = [piece for own in by_label for piece in own]
+    labels = np.repeat(np.arange(len(held)), list(map(len, by_label)))
+    step = 1 if block == settings.block else len(pieces) // _MAX_BLOCKS_PER_FOLD + 1
+    return pieces[::step], labels[::step]
 
 
 def _held_out_pieces(traces: Sequence[Codes], block: int | None, settings: Settings) -> list[Codes]:
@@ -147,12 +196,13 @@ def _held_out_pieces(traces: Sequence[Codes], block: int | None, settings: Setti
     for codes in traces:
         step = block * (len(codes) // (block * _MAX_BLOCKS_PER_FOLD) + 1)
         starts = range(0, max(len(codes) - block // 2, 1), step)
-        pieces += [codes[start : start + block][: settings.tokens_read] for start in starts]
+        pieces += [codes[start : start + block][: settings.max_tokens] for start in starts]
     return pieces
 
 
-def _fold_units(traces: Sequence[Codes]) -> Sequence[Codes]:
-    """A label's traces, or their quarters if they are too few to be held out whole."""
+def _fold_units(traces: Sequence[Codes], n_folds: int) -> Sequence[Codes]:
+    """A label's traces, or a part of each for every fold if they are too few to be held whole."""
     if len(traces) >= _FOLDS:
         return traces
-    return [part for codes in traces for part in np.array_split(codes, _FOLDS) if len(part)]
+    parts = zip(*(np.array_split(codes, n_folds) for codes in traces), strict=True)
+    return [codes for part in parts for codes in part if len(codes)]

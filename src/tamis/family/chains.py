@@ -89,7 +89,10 @@ class Chains:
         counts = map(count, groups, np.split(numbers, ends))
         return cls(n_tokens, grams, [[next(counts) for _ in own] for own in labels], repeats)
 
-    def score(self, sequences: Sequence[Codes], threads: int | None) -> Floats:
+    def score(
+        self, sequences: Sequence[Codes], threads: int | None, *, tempered: bool = False
+    ) -> Floats:
+        """With `tempered`, each label is mixed in equal parts with the average of all labels."""
         find = partial(distinct_grams, length=self.grams.shape[1], repeats=self.repeats)
         traces = list(map(find, sequences))
         grams, numbers = number_grams([trace.rows for trace in traces])
@@ -97,11 +100,20 @@ class Chains:
         starts = np.cumsum([0, *(len(trace.rows) for trace in traces[:-1])])
         shares = np.concatenate([trace.weights / trace.weights.sum() for trace in traces])
 
+        def of_label(chains: tuple[_Chain, list[_Chain]]) -> Floats:
+            return self._probabilities(chains[0], levels)
+
+        average = None
+        if tempered:
+            average = sum(ordered_map(of_label, self._chains, threads)) / len(self._chains)
+
         def means(probabilities: Floats) -> Floats:
+            if average is not None:
+                probabilities = (probabilities + average) / 2
             return np.add.reduceat(np.log(probabilities)[numbers] * shares, starts)
 
         def score_label(chains: tuple[_Chain, list[_Chain]]) -> Floats:
-            whole = self._probabilities(chains[0], levels)
+            whole = of_label(chains)
             parts = [means((self._probabilities(part, levels) + whole) / 2) for part in chains[1]]
             return np.max(parts, axis=0) if parts else means(whole)
 

@@ -6,15 +6,15 @@ log-probability of a token under each label's best subgroup.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
 import numpy as np
 
 from tamis.core.errors import InputError
 from tamis.core.threads import ordered_map
+from tamis.family._batch import sums
 from tamis.family.chains import Chains
-from tamis.family.emissions import Floats, Pseudocounts, background_of
+from tamis.family.emissions import Floats, Pseudocounts
 from tamis.family.grams import Grams, distinct_grams
 from tamis.family.parameters import Parameters
 from tamis.family.scoring import log_likelihoods
@@ -35,6 +35,7 @@ MAX_NODES = 5000
 _DEFAULT_SUBGROUPS = {"chain": 16, "hmm": 4, "profile": 8}
 _PROFILE_TOKENS = 300
 _PROFILE_ALIGNED = 24
+_BACKGROUND_COUNT = 0.5
 _HMM_TOKENS_PER_TRACE = 5000
 _HMM_TOKENS = 200_000
 _HMM_ITERATIONS = 30
@@ -55,7 +56,7 @@ class Settings:
     block: int | None = None
     """Cut the traces into blocks of this many tokens, each of which counts as a trace."""
     max_tokens: int | None = None
-    """Read only so many tokens of a trace or block; by default all, but 300 for a profile."""
+    """Read only so many tokens of a trace or block; by default all."""
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -72,8 +73,9 @@ class Settings:
                 raise InputError(f"{name} must be from {least} to {most:,}, got {value}")
 
     @property
-    def tokens_read(self) -> int | None:
-        return self.max_tokens or (_PROFILE_TOKENS if self.method == "profile" else None)
+    def aligned_tokens(self) -> int:
+        """How much of a trace passes through a profile's nodes."""
+        return self.max_tokens or _PROFILE_TOKENS
 
 
 class Scorer(Protocol):
@@ -107,7 +109,7 @@ def train_scorer(
     ]
     if settings.method == "hmm":
         return GeneralHMMs.train(subgroups, n_tokens, settings.states, threads)
-    return Profiles.train(subgroups, n_tokens, threads)
+    return Profiles.train(subgroups, n_tokens, settings.aligned_tokens, threads)
 
 
 @dataclass(frozen=True)
@@ -136,41 +138,60 @@ class GeneralHMMs:
 
     def score(self, sequences: Sequence[Codes], threads: int | None) -> Floats:
         def score(model: "HMM") -> Floats:
-            return model.log_likelihoods(sequences, threads=threads)
+            return model.log_likelihoods(sequences, threads=threads) / list(map(len, sequences))
 
-        return _best_per_token(score, self.labels, sequences)
+        return _best_of_each(score, self.labels)
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """Profile HMMs, scored globally. They share one background."""
+    """Profile HMMs of the starts of traces, scored globally.
+
+    Each has its subgroup's frequencies of tokens as its background, which also emits the rest of a
+    longer trace. That rest weighs at most as much as the start, or it would drown the profile.
+    """
 
     labels: Sequence[Sequence[Parameters]]
+    aligned_tokens: int
 
     @classmethod
     def train(
-        cls, labels: Sequence[Sequence[Sequence[Codes]]], n_tokens: int, threads: int | None
+        cls,
+        labels: Sequence[Sequence[Sequence[Codes]]],
+        n_tokens: int,
+        aligned_tokens: int,
+        threads: int | None,
     ) -> "Profiles":
         from tamis.family.aligning import GapCosts
         from tamis.family.training import Trainer
 
-        everything = np.concatenate(
-            [codes for label in labels for group in label for codes in group]
-        )
         vocabulary = Vocabulary(range(n_tokens))
-        background = background_of(None, vocabulary, everything)
-        trainer = Trainer(vocabulary, Pseudocounts.of("background", background), background)
 
         def fit(traces: Sequence[Codes]) -> Parameters:
-            cells = trainer.by_spanning_tree(traces, None, GapCosts(), _PROFILE_ALIGNED)
+            # No trace counts for more than one of median length.
+            lengths = np.array(list(map(len, traces)))
+            weights = np.repeat(np.minimum(np.median(lengths) / lengths, 1), lengths)
+            counts = np.bincount(np.concatenate(traces), weights, n_tokens) + _BACKGROUND_COUNT
+            background = counts / counts.sum()
+            trainer = Trainer(vocabulary, Pseudocounts.of("background", background), background)
+            starts = [codes[:aligned_tokens] for codes in traces]
+            cells = trainer.by_spanning_tree(starts, None, GapCosts(), _PROFILE_ALIGNED)
             counted, _ = trainer.from_alignment(cells)
-            return trainer.baum_welch(counted, traces, iterations=1)[0]
+            return trainer.baum_welch(counted, starts, iterations=1)[0]
 
-        return cls(_fit_each(fit, labels, threads))
+        return cls(_fit_each(fit, labels, threads), aligned_tokens)
 
     def score(self, sequences: Sequence[Codes], threads: int | None) -> Floats:
-        score = partial(log_likelihoods, sequences=sequences, mode="global", threads=threads)
-        return _best_per_token(score, self.labels, sequences)
+        starts = [codes[: self.aligned_tokens] for codes in sequences]
+        rests = [codes[self.aligned_tokens :] for codes in sequences]
+        weights = np.array([min(self.aligned_tokens / max(len(codes), 1), 1) for codes in rests])
+        lengths = weights * list(map(len, rests)) + list(map(len, starts))
+
+        def score(model: Parameters) -> Floats:
+            aligned = log_likelihoods(model, starts, "global", threads)
+            return (aligned + weights * sums(model.log_background, rests)) / lengths
+
+        return _best_of_each(score, self.labels)
 
 
 def _fit_each(
@@ -182,8 +203,5 @@ def _fit_each(
     return [[next(models) for _ in groups] for groups in labels]
 
 
-def _best_per_token(
-    score: Callable[[Model], Floats], labels: Sequence[Sequence[Model]], sequences: Sequence[Codes]
-) -> Floats:
-    lengths = [len(codes) for codes in sequences]
-    return np.column_stack([np.max(list(map(score, own)), axis=0) / lengths for own in labels])
+def _best_of_each(score: Callable[[Model], Floats], labels: Sequence[Sequence[Model]]) -> Floats:
+    return np.column_stack([np.max(list(map(score, own)), axis=0) for own in labels])

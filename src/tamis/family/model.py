@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tamis.core.errors import InputError
-from tamis.family.calibration import Folds, HeldOut, held_out_threshold
+from tamis.family.calibration import HeldOut, choose_chain, held_out_threshold, hold_out
 from tamis.family.emissions import Floats
 from tamis.family.methods import Scorer, Settings
 from tamis.family.pieces import block_spans, claimed_scores, score_pieces, train_on_pieces
@@ -79,7 +79,9 @@ class FamilyModel:
         for label in (label for label, own in by_label.items() if not own):
             raise InputError(f"the label {label!r} has no tokens to learn from")
         grouped = list(by_label.values())
-        chosen, held_out = Folds(grouped, len(tokens), threads).choose(chosen)
+        if chosen.method == "chain":
+            chosen = choose_chain(grouped, len(tokens), chosen, threads)
+        held_out = hold_out(grouped, len(tokens), chosen, threads)
         scorer = train_on_pieces(grouped, len(tokens), chosen, threads)
         return cls(chosen, tokens, list(by_label), scorer, held_out)
 
@@ -97,7 +99,7 @@ class FamilyModel:
 
     def log_odds(self, traces: Iterable[Any], *, threads: int | None = 1) -> Floats:
         """Traces × labels: bits per token against the average label. An empty trace has NaN."""
-        pieces = (self.vocabulary.encode(trace)[: self.settings.tokens_read] for trace in traces)
+        pieces = (self.vocabulary.encode(trace)[: self.settings.max_tokens] for trace in traces)
         by_label = score_pieces(self.scorer, pieces, threads)
         log_odds: Floats = by_label - by_label.mean(axis=1, keepdims=True)
         return log_odds
@@ -143,10 +145,13 @@ class FamilyModel:
                     spans.append((number, place, start, end))
                     yield codes[start:end]
 
-        by_label = score_pieces(self.scorer, pieces(), threads)
+        by_label = score_pieces(self.scorer, pieces(), threads, for_claims=claims is not None)
         if claims is None:
             against, scores = by_label.argmax(axis=1), -by_label.max(axis=1)
         else:
+            n_traces = spans[-1][0] + 1 if spans else 0
+            if not isinstance(claims, str) and len(claims) != n_traces:
+                raise InputError(f"{len(claims)} claims were given for {n_traces} traces")
             named = (claims if isinstance(claims, str) else claims[span[0]] for span in spans)
             against = np.fromiter(map(self.label_number, named), np.intp)
             scores = claimed_scores(by_label, against)

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tamis.family.chains import Chains
 from tamis.family.emissions import Floats
 from tamis.family.methods import Scorer, Settings, train_scorer
 from tamis.family.tokens import Codes
@@ -18,7 +20,7 @@ _TOKENS_PER_TRACE = 50
 def block_spans(length: int, block: int | None, settings: Settings) -> list[tuple[int, int]]:
     """What is read of each block. A remainder of under half a block joins the last one."""
     starts = list(range(0, max(length - (block - 1) // 2, 1), block)) if block else [0]
-    limit = settings.tokens_read or length
+    limit = settings.max_tokens or length
     ends = [*starts[1:], length]
     return [(start, min(end, start + limit)) for start, end in zip(starts, ends, strict=True)]
 
@@ -36,13 +38,22 @@ def train_on_pieces(
     return train_scorer(pieces, n_tokens, settings, threads)
 
 
-def score_pieces(scorer: Scorer, pieces: Iterable[Codes], threads: int | None) -> Floats:
-    """`Scorer.score` in bits, a batch at a time, with NaN for empty pieces."""
+def score_pieces(
+    scorer: Scorer, pieces: Iterable[Codes], threads: int | None, *, for_claims: bool = False
+) -> Floats:
+    """`Scorer.score` in bits, a batch at a time, with NaN for empty pieces.
+
+    For claims, chains are tempered: what is new to a label but usual for others then costs a
+    bounded amount, so one new habit does not make a stranger.
+    """
+    score = scorer.score
+    if for_claims and isinstance(scorer, Chains) and len(scorer.labels) > 1:
+        score = partial(scorer.score, tempered=True)
     tables = []
     for batch in _batches(pieces):
         tables.append(np.full((len(batch), len(scorer.labels)), np.nan))
         if filled := [number for number, codes in enumerate(batch) if len(codes)]:
-            tables[-1][filled] = scorer.score([batch[at] for at in filled], threads)
+            tables[-1][filled] = score([batch[at] for at in filled], threads)
     bits: Floats = np.concatenate(tables) / math.log(2)
     return bits
 

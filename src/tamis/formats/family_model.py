@@ -53,7 +53,7 @@ def read_profile_hmm(source: Source) -> "ProfileHMM":
 def write_family_model(model: FamilyModel, destination: Destination) -> None:
     shared, models = _scorer_fields(model.scorer)
     fields = {
-        "settings": asdict(model.settings) | {"max_tokens": model.settings.tokens_read},
+        "settings": asdict(model.settings),
         "tokens": _storable(model.vocabulary.tokens),
         **shared,
         "labels": [
@@ -82,8 +82,10 @@ def _scorer_fields(scorer: Scorer) -> tuple[dict[str, object], list[list[dict[st
     if isinstance(scorer, Chains):
         return {"grams": scorer.grams.T}, [list(map(asdict, own)) for own in scorer.labels]
     if isinstance(scorer, Profiles):
-        shared: dict[str, object] = {"background": scorer.labels[0][0].background}
-        return shared, [list(map(_profile_fields, own)) for own in scorer.labels]
+        return {}, [
+            [_profile_fields(model) | {"background": model.background} for model in own]
+            for own in scorer.labels
+        ]
     from tamis.formats.markov_json import hmm_fields
 
     assert isinstance(scorer, GeneralHMMs)
@@ -118,10 +120,14 @@ def _general_hmms(fields: Fields, models: list[list[Fields]], n_tokens: int) -> 
 
 
 def _profiles(fields: Fields, models: list[list[Fields]], n_tokens: int) -> Scorer:
-    vocabulary, background = Vocabulary(range(n_tokens)), fields.array("background", 1)
-    return Profiles(
-        [[_profile(model, vocabulary, background, background) for model in own] for own in models]
-    )
+    vocabulary = Vocabulary(range(n_tokens))
+
+    def read(section: Fields) -> Parameters:
+        background = section.array("background", 1)
+        return _profile(section, vocabulary, background, background)
+
+    aligned_tokens = _settings(fields.section("settings")).aligned_tokens
+    return Profiles([list(map(read, own)) for own in models], aligned_tokens)
 
 
 def _profile_fields(parameters: Parameters) -> dict[str, object]:

@@ -1,15 +1,18 @@
 """`tamis family`: classify traces of tokens, and find the anomalous ones."""
 
+import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
+from itertools import tee
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from tamis.cli.options import cpu_option, output_option
 from tamis.cli.progress import progress_bar
-from tamis.core.errors import InputError
+from tamis.core.errors import InputError, TamisWarning
 from tamis.core.text import to_bytes
 from tamis.formats.streams import open_output, source_name
 from tamis.formats.traces import Trace, read_places, read_traces, trace_files
@@ -66,7 +69,7 @@ def command() -> None:
     "--max-tokens",
     type=_POSITIVE,
     metavar="N",
-    help="Read only the first N tokens of a trace or block.  [default: all; 300 for profiles]",
+    help="Read only the first N tokens of a trace or block.  [default: all]",
 )
 @cpu_option
 def train(
@@ -90,8 +93,6 @@ def train(
     notes = [f"labels: {len(model.labels)}", f"models: {n_models}"]
     if chosen.method == "chain":
         notes += [f"order: {chosen.order}", f"repeats count: {'yes' if chosen.repeats else 'no'}"]
-    if chosen.tokens_read:
-        notes.append(f"only the first {chosen.tokens_read} tokens of a trace or block are read")
     _say("; ".join(notes))
 
 
@@ -123,7 +124,7 @@ def classify(
         inputs = [model_file, *trace_files(traces)]
         file = stack.enter_context(open_output(output, inputs=inputs))
         report = Report(stack, roc, confusion, inputs)
-        ids, labels, texts = _streamed(traces)
+        ids, labels, texts = _streamed(read_traces(traces))
         log_odds = model.log_odds(texts, threads=threads)
         predictions = model.predictions(log_odds)
         rows = [(name, *p, label) for name, p, label in zip(ids, predictions, labels, strict=True)]
@@ -137,7 +138,11 @@ def classify(
 @click.argument("traces")
 @output_option
 @click.option("--block", type=_POSITIVE, metavar="N", help="Score blocks of N tokens.")
-@click.option("--claimed", is_flag=True, help="Test each trace against the label that it carries.")
+@click.option(
+    "--claimed/--no-claimed",
+    default=None,
+    help="Test each trace against its own label.  [default: if all have one of the model's]",
+)
 @click.option("--against", metavar="LABEL", help="Test every trace against this label.")
 @click.option(
     "--false-alarm-rate",
@@ -161,8 +166,9 @@ def classify(
 def score(model_file: str, traces: str, output: str, **options: Any) -> None:
     """Give each trace or block an anomaly score. With true labels, also report the AUC.
 
-    By default the score is the surprise, in bits per token, under the label that fits best. For
-    masquerades, --claimed or --against give the log-odds of the average label against one.
+    Traces that all carry labels of the model are tested for masquerades: the score is the log-odds
+    of the average label against their own. Otherwise it is the surprise under the label that fits
+    best. Both are in bits per token, and higher is stranger.
     """
     from tamis.cli.family_report import Report
     from tamis.family.model import FamilyModel
@@ -178,8 +184,14 @@ def score(model_file: str, traces: str, output: str, **options: Any) -> None:
         inputs += trace_files(options["calibrate"]) if options["calibrate"] else []
         file = stack.enter_context(open_output(output, inputs=inputs))
         report = Report(stack, options["roc"], options["confusion"], inputs)
-        threshold = _threshold(model, options)
-        ids, labels, found = _anomalies(model, traces, options)
+        scored = _Rereadable(traces)
+        normal = _Rereadable(options["calibrate"]) if options["calibrate"] else None
+        if options["claimed"] is None and not options["against"] and not options["normal"]:
+            options["claimed"] = len(model.labels) > 1 and all(
+                given.has_only(model.labels) for given in (scored, normal) if given
+            )
+        threshold = _threshold(model, normal, options)
+        ids, labels, found = _anomalies(model, scored, options)
         rows = [
             (ids[a.trace], a.score, int(a.score > threshold), *a[3:], a.against, labels[a.trace])
             for a in found
@@ -188,28 +200,54 @@ def score(model_file: str, traces: str, output: str, **options: Any) -> None:
         lines = report.detection([anomaly.score for anomaly in found], threshold, truths)
         heads = ["id", "score", "alarm", "block", "start", "end", "against", "label"]
         file.writelines(_table(heads, rows))
-    is_open = not options["claimed"] and not options["against"]
-    if is_open and len(model.labels) > 1 and set(labels) <= set(model.labels):
-        lines.append("to test each trace against the label that it carries, add --claimed")
+    if len(model.labels) > 1 and not options["against"]:
+        claim = "its own label (see --no-claimed)" if options["claimed"] else "the closest label"
+        _say(f"each trace was tested against {claim}")
     _say(*lines)
 
 
+class _Rereadable:
+    """Traces whose labels can be looked at first. Only those of a pipe are then kept in memory."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._stream: Iterator[Trace] = read_traces(source)
+
+    def __iter__(self) -> Iterator[Trace]:
+        return self._stream
+
+    def has_only(self, labels: Sequence[str]) -> bool:
+        known = set(labels)
+        if os.path.isfile(self.source) or os.path.isdir(self.source):
+            with warnings.catch_warnings(action="ignore", category=TamisWarning):
+                return all(trace.label in known for trace in read_traces(self.source))
+        self._stream, ahead = tee(self._stream)
+        return all(trace.label in known for trace in ahead)
+
+
 def _anomalies(
-    model: "FamilyModel", traces: str, options: dict[str, Any]
+    model: "FamilyModel", traces: _Rereadable, options: dict[str, Any]
 ) -> tuple[list[str], list[str], list["Anomaly"]]:
-    ids, labels, texts = _streamed(traces)
+    def claiming() -> Iterator[Trace]:
+        for trace in traces:
+            if trace.label not in model.labels:
+                where = f"{source_name(traces.source)}: {trace.id}"
+                raise InputError(f"{where} has none of the model's labels, which --claimed needs")
+            yield trace
+
+    ids, labels, texts = _streamed(claiming() if options["claimed"] else traces)
     claims = labels if options["claimed"] else options["against"]
     found = model.anomalies(texts, claims, block=options["block"], threads=options["threads"])
     return ids, labels, found
 
 
-def _threshold(model: "FamilyModel", options: dict[str, Any]) -> float:
+def _threshold(model: "FamilyModel", normal: _Rereadable | None, options: dict[str, Any]) -> float:
     from tamis.family.calibration import threshold_of
 
     if options["threshold"] is not None:
         return float(options["threshold"])
-    if options["calibrate"]:
-        _, _, found = _anomalies(model, options["calibrate"], options)
+    if normal:
+        _, _, found = _anomalies(model, normal, options)
         return threshold_of([anomaly.score for anomaly in found], options["false_alarm_rate"])
     claimed = bool(options["claimed"] or options["against"])
     return model.threshold(options["false_alarm_rate"], claimed=claimed, block=options["block"])
@@ -239,13 +277,13 @@ def _truths(
     return [labels[a.trace] not in normal if labels[a.trace] else None for a in found]
 
 
-def _streamed(source: str) -> tuple[list[str], list[str], Iterator[str]]:
+def _streamed(traces: Iterable[Trace]) -> tuple[list[str], list[str], Iterator[str]]:
     """The texts of traces one by one, and lists that collect their ids and labels meanwhile."""
     ids: list[str] = []
     labels: list[str] = []
 
     def texts() -> Iterator[str]:
-        for trace in _counted(read_traces(source)):
+        for trace in _counted(traces):
             ids.append(trace.id)
             labels.append(trace.label)
             yield trace.text
