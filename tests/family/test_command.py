@@ -73,3 +73,23 @@ def test_a_failure_leaves_no_output(cli, model, tmp_path):
         assert message in cli("family", *arguments, "-o", tmp_path / "out", status=1).stderr
     assert "overwrite" in cli("family", "train", tmp_path, "-o", unlabelled, status=1).stderr
     assert list(tmp_path.iterdir()) == [unlabelled]
+
+
+def test_labelled_traces_are_tested_against_their_labels(cli, model, tmp_path):
+    test = write(tmp_path / "test.tsv", [("a", ancestor(1)), ("a", ancestor(2))])
+    done = cli("family", "score", model, test)
+    assert [row["against"] + row["alarm"] for row in rows(done)] == ["a0", "a1"]
+    assert cli("family", "score", model, "-", input=test.read_text()).stdout == done.stdout
+    done = cli("family", "score", model, test, "--no-claimed")
+    assert [row["against"] + row["alarm"] for row in rows(done)] == ["a0", "b0"]
+
+
+def test_options_that_would_do_nothing_are_refused(cli, model, tmp_path):
+    test, out = write(tmp_path / "test.tsv", [("a", ancestor(1))]), tmp_path / "out.tsv"
+    for arguments, status, message in [
+        (["train", test, "--states", 4], 2, "is for --method hmm"),
+        (["train", test, "--only", "a", "--only", "z"], 1, "'z' of --only"),
+        (["score", model, test, "--threshold", "nan"], 2, "must be a number"),
+        (["classify", model, test, "--confusion", out], 1, "different files"),
+    ]:
+        assert message in cli("family", *arguments, "-o", out, status=status).stderr

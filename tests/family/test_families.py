@@ -13,7 +13,7 @@ from tamis.family.calibration import threshold_of
 from tamis.family.grams import START, distinct_grams
 from tamis.family.methods import METHODS, Settings
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*can only promise")
+pytestmark = pytest.mark.filterwarnings("ignore:.*can only promise", "ignore:.*knows no token")
 
 
 def ancestor(seed, length=40):
@@ -150,6 +150,7 @@ def test_auc_counts_ordered_pairs_and_half_the_ties():
         (lambda: FamilyModel.train([("a", "x")]).classify(["x"]), "one label"),
         (lambda: FamilyModel.train([("a", "x")]).threshold(0.1), "too few"),
         (lambda: FamilyModel.train([("a", "x")]).anomalies(["x"], "b"), "no label 'b'"),
+        (lambda: FamilyModel.train([("a\tb", "x")]), "break a table"),
         (lambda: Settings(order=99), "order must be"),
     ],
 )
@@ -165,14 +166,61 @@ def test_unusable_requests_are_named(make, message):
         lambda fields: fields["labels"][0]["models"][0]["rows"].append(0),
         lambda fields: fields["labels"][0].update(models=[]),
         lambda fields: fields["settings"].update(method="forest"),
+        lambda fields: fields["settings"].update(order=1),
+        lambda fields: fields["held_out"][0]["closest"].append(math.inf),
         lambda fields: fields["tokens"].append({}),
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, damage):
     path = tmp_path / "model.json"
-    FamilyModel.train(labelled(0, 2, a=[1], b=[2])).save(path)
+    FamilyModel.train(labelled(0, 2, a=[1], b=[2]), order=3).save(path)
     fields = json.loads(path.read_text())
     damage(fields)
-    path.write_text(json.dumps(fields))
+    path.write_text(json.dumps(fields).replace("Infinity", "1e999"))
     with pytest.raises(FormatError, match=r"model\.json"):
         FamilyModel.load(path)
+
+
+def test_a_profile_reads_past_its_nodes():
+    start = ancestor(0, 320)
+    training = [(label, start + ancestor(seed, 10) * 30) for seed, label in enumerate("ab")]
+    model = FamilyModel.train(training * 4, method="profile")
+    assert accuracy(model, training) == 1
+    usual, changed = model.anomalies([training[0][1], start + ["new"] * 300])
+    assert (usual.end, changed.end) == (620, 620)
+    assert changed.score > usual.score + 1
+
+
+def test_a_new_habit_costs_a_claim_a_bounded_amount():
+    def claim(n_repeats):
+        users = [("ann", "ls cd " * n_repeats), ("bob", "ssh top " * n_repeats)]
+        model = FamilyModel.train(users, order=0, repeats=True)
+        return model.anomalies(["ssh top"], "ann")[0].score
+
+    # Tempered, ann gives bob's tokens a third of his probability, and the average log is halfway.
+    assert claim(50) < claim(5000) == pytest.approx(math.log2(3) / 2, abs=1e-3)
+
+
+def test_the_threshold_allows_for_drift():
+    rng = np.random.default_rng(0)
+    traces = [rng.integers(20, size=60) + time // 4 for time in range(240)]
+    model = FamilyModel.train(("normal", trace) for trace in traces[:200])
+    scores = np.array([anomaly.score for anomaly in model.anomalies(traces[200:])])
+    assert (scores > model.threshold(0.05)).mean() < 0.1
+
+
+def test_traces_sorted_by_subgroup_do_not_hide_strangers():
+    model = FamilyModel.train(labelled(0, 12, normal=[1, 2, 3, 4]))
+    strangers = model.anomalies([ancestor(seed) for seed in range(10, 30)])
+    assert min(anomaly.score for anomaly in strangers) > model.threshold(0.05)
+
+
+def test_traces_may_be_a_mapping_or_one_string():
+    model = FamilyModel.train({1: ["ls cd", "ls vi"], 2: "ssh top"})
+    assert [guess.label for guess in model.classify("ssh top")] == ["2"]
+    assert [guess.label for guess in model.classify({"ssh": "ls cd"})] == ["1"]
+    assert model.anomalies(["ls"], [2])[0].against == "2"
+    with pytest.raises(InputError, match="2 claims were given for 1 traces"):
+        model.anomalies(["ls"], ["1", "2"])
+    with pytest.warns(TamisWarning, match="no token of 1 traces, such as number 2"):
+        model.classify(["ls new", "ls,cd"])

@@ -24,6 +24,9 @@ def read(path):
         b"id\tlabel\ttokens\n" + TABLE,
         b"#Sample ID\tFamily\tAPI calls\n" + TABLE,
         b"\xef\xbb\xbfID\tLabel\tTokens\r\n" + TABLE.replace(b"\n", b"\r\n\r\n"),
+        b"sha256\tmalware\tAPI calls\n" + TABLE,
+        b"id\tsort\tstuff\n" + TABLE,
+        b"# traces, all\n#id,label,tokens\n" + TABLE.replace(b"\t", b","),
         b"# my traces\n" + TABLE.replace(b"\n", b" \t\r") + b"\t\t\t",
         TABLE.replace(b"\t", b",").rstrip(),
         b'"t1";"ann";"ls cd vi"\n"t2";"bob";"cc  make"\n',
@@ -40,6 +43,7 @@ def test_tables(tmp_path, content):
     ("content", "expected"),
     [
         ("t1\tls cd\n", ("t1", "", ["ls", "cd"])),
+        ("#1,ann,ls\n", ("#1", "ann", ["ls"])),
         ("t1\t?\tls\n", ("t1", "", ["ls"])),
         ("label\ttokens\nann\tls\n", ("ann", "ann", ["ls"])),
         ('t1\tuser\t"ls, cd\n', ("t1", "user", ['"ls,', "cd"])),
@@ -85,3 +89,16 @@ def test_folders(tmp_path):
     (tmp_path / "bob" / "monday" / "1.log").write_text("cc make")
     with pytest.warns(TamisWarning, match="skipping 1 files"):
         assert read(tmp_path) == [("bob/monday/1.log", "bob", ["cc", "make"])]
+
+
+def test_a_folder_of_tables(tmp_path):
+    (tmp_path / "ann.tsv").write_text("t1\tls cd vi\n")
+    (tmp_path / "more.csv").write_text("id,label,tokens\nt2,bob,cc make\n")
+    (tmp_path / "one.csv").write_text("ls\ncd\n")
+    assert read(tmp_path) == [*EXPECTED, ("one.csv", "one", ["ls", "cd"])]
+
+
+def test_an_unknown_header_is_pointed_out(tmp_path):
+    (tmp_path / "traces").write_bytes(b"key\tsort\tstuff\n" + TABLE)
+    with pytest.warns(TamisWarning, match="line 1 is read as a trace"):
+        assert read(tmp_path / "traces")[1:] == EXPECTED

@@ -1,5 +1,6 @@
 """Profile HMMs from unaligned sequences, alignment through a model, and model files."""
 
+import io
 import json
 from xml.etree import ElementTree
 
@@ -171,3 +172,23 @@ def test_the_diagram_names_every_state_and_keeps_tokens_as_text(tmp_path):
     texts = set(ElementTree.parse(tmp_path / "model.svg").getroot().itertext())
     assert {"Begin", "I0", "M1", "D1", "I1", "M2", "D2", "I2", "End"} <= texts
     assert {"$a$  0.67", "<b>  0.67"} <= texts
+
+
+@pytest.mark.parametrize(
+    "matrix", [(5, -4), {(a, b): 5 if a == b else -4 for a in "ACGT" for b in "ACGT"}]
+)
+def test_a_matrix_is_given_as_for_pairs(matrix):
+    model = ProfileHMM.from_sequences(["ACGT", "ACT"], matrix=matrix)
+    assert model.alignment.rows[1] == ["A", "C", None, "T"]
+
+
+def test_plain_spellings_of_options():
+    rows = ["AC-", "ACG"]
+    assert ProfileHMM.from_alignment(rows, match_columns=[1, 1, 0]).n_nodes == 2
+    assert ProfileHMM.from_alignment(rows, alphabet=set("TGCA")).tokens == tuple("ACGT")
+    with pytest.raises(InputError, match="True or False"):
+        ProfileHMM.from_alignment(rows, match_columns=[0, 1, 2])
+    with pytest.raises(InputError, match="D1 is silent"):
+        ProfileHMM.from_alignment(rows).likeliest("D1", 1)
+    with pytest.raises(InputError, match="can be saved"):
+        ProfileHMM.from_sequences([[1.0, np.inf]]).save(io.BytesIO())

@@ -1,5 +1,6 @@
 """How `tamis family` did against the true labels: lines of text, and the files asked for."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
@@ -23,8 +24,16 @@ class Report:
     """Opens its files at once, so that a bad name is known before the work."""
 
     def __init__(
-        self, stack: ExitStack, roc: str | None, confusion: str | None, inputs: Sequence[object]
+        self,
+        stack: ExitStack,
+        output: str,
+        roc: str | None,
+        confusion: str | None,
+        inputs: Sequence[object],
     ) -> None:
+        places = [os.path.realpath(path) for path in (output, roc, confusion) if path]
+        if len(set(places)) < len(places):
+            raise InputError("-o, --roc and --confusion must name different files")
         self._files = {}
         for name, path in (("roc", roc), ("confusion", confusion)):
             if path:
@@ -70,7 +79,7 @@ class Report:
         if is_anomaly.all() or not is_anomaly.any():
             cause = "an AUC needs normal and anomalous traces: see --normal and --anomalies"
             self._refuse(cause)
-            return [*lines, cause] if is_anomaly.any() else lines
+            return [*lines, cause] if rows else lines
         curve = RocCurve.of(np.array(scores)[rows], is_anomaly)
         alarms, names = alarms[rows], np.array(["normal", "anomaly"])
         lines.append(

@@ -25,6 +25,7 @@ _SATURATED = 0.25
 _FOLDS = 4
 _CALIBRATED_BLOCKS = (10, 30, 100, 300, 1000)
 _MAX_BLOCKS_PER_FOLD = 500
+_MAX_SORTED_SUBGROUPS = 32
 _SOLID = 0.9
 """A subgroup that fills this share of its stretch of the traces was sorted there."""
 
@@ -160,7 +161,7 @@ def _stretches(traces: Sequence[Codes], n_folds: int) -> Numbers:
 
     folds = in_order(len(traces))
     grams = [distinct_grams(codes, GRAM_LENGTH).rows for codes in traces]
-    for group in find_subgroups(grams, len(traces)):
+    for group in find_subgroups(grams, _MAX_SORTED_SUBGROUPS):
         if len(group) >= max(n_folds, _SOLID * (group[-1] - group[0] + 1)):
             folds[group] = in_order(len(group))
     return folds

@@ -104,6 +104,9 @@ class GaplessProfile:
     def __repr__(self) -> str:
         return f"<GaplessProfile of {len(self)} columns over {len(self.tokens)} tokens>"
 
+    def __str__(self) -> str:
+        return self.table()
+
     def _encode(self, sequence: Any) -> Codes:
         codes = self._emissions.vocabulary.encode(sequence)
         if len(codes) != len(self):

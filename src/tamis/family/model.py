@@ -1,13 +1,14 @@
 """Models of several labelled families of traces: classification and anomaly scores."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tamis.core.errors import InputError
+from tamis.core.errors import InputError, TamisWarning
 from tamis.family.calibration import HeldOut, choose_chain, held_out_threshold, hold_out
 from tamis.family.emissions import Floats
 from tamis.family.methods import Scorer, Settings
@@ -52,16 +53,27 @@ class FamilyModel:
         scorer: Scorer,
         held_out: Sequence[HeldOut],
     ) -> None:
+        for label in (label for label in labels if set(label) & set("\t\r\n")):
+            raise InputError(f"the label {label!r} would break a table: it has a tab or a line end")
         self.settings, self.labels, self.scorer = settings, tuple(labels), scorer
         self.vocabulary = Vocabulary(tokens, words=True)
         self.held_out = held_out
 
     @classmethod
     def train(
-        cls, traces: Iterable[tuple[str, Any]], *, threads: int | None = 1, **settings: Any
+        cls,
+        traces: Iterable[tuple[str, Any]] | Mapping[str, Any],
+        *,
+        threads: int | None = 1,
+        **settings: Any,
     ) -> "FamilyModel":
-        """Learn from (label, trace) pairs. `settings` are the fields of `Settings`."""
+        """Learn from (label, trace) pairs, or from a mapping of each label to its traces.
+
+        `settings` are the fields of `Settings`.
+        """
         chosen = Settings(**settings)
+        if isinstance(traces, Mapping):
+            traces = [(label, trace) for label, own in traces.items() for trace in _each(own)]
         labels: list[str] = []
 
         def token_streams() -> Iterator[Iterable[Hashable]]:
@@ -99,8 +111,22 @@ class FamilyModel:
 
     def log_odds(self, traces: Iterable[Any], *, threads: int | None = 1) -> Floats:
         """Traces × labels: bits per token against the average label. An empty trace has NaN."""
-        pieces = (self.vocabulary.encode(trace)[: self.settings.max_tokens] for trace in traces)
-        by_label = score_pieces(self.scorer, pieces, threads)
+        strangers = []
+
+        def pieces() -> Iterator[Codes]:
+            for number, trace in enumerate(_each(traces), 1):
+                codes = self.vocabulary.encode(trace)[: self.settings.max_tokens]
+                if len(codes) and codes.min() == self.vocabulary.unseen:
+                    strangers.append(number)
+                yield codes
+
+        by_label = score_pieces(self.scorer, pieces(), threads)
+        if strangers:
+            message = (
+                f"the model knows no token of {len(strangers)} traces, such as number "
+                f"{strangers[0]}: their labels are guesses"
+            )
+            warnings.warn(message, TamisWarning, stacklevel=2)
         log_odds: Floats = by_label - by_label.mean(axis=1, keepdims=True)
         return log_odds
 
@@ -138,7 +164,7 @@ class FamilyModel:
         spans: list[tuple[int, int, int, int]] = []
 
         def pieces() -> Iterator[Codes]:
-            for number, trace in enumerate(traces):
+            for number, trace in enumerate(_each(traces)):
                 codes = self.vocabulary.encode(trace)
                 own = block_spans(len(codes), block or self.settings.block, self.settings)
                 for place, (start, end) in enumerate(own, 1):
@@ -153,7 +179,7 @@ class FamilyModel:
             if not isinstance(claims, str) and len(claims) != n_traces:
                 raise InputError(f"{len(claims)} claims were given for {n_traces} traces")
             named = (claims if isinstance(claims, str) else claims[span[0]] for span in spans)
-            against = np.fromiter(map(self.label_number, named), np.intp)
+            against = np.fromiter(map(self.label_number, map(str, named)), np.intp)
             scores = claimed_scores(by_label, against)
         return [
             Anomaly(score, self.labels[label], *span)
@@ -178,3 +204,10 @@ class FamilyModel:
 
     def __repr__(self) -> str:
         return f"<FamilyModel of {len(self.labels)} labels, by {self.settings.method}>"
+
+
+def _each(traces: Iterable[Any]) -> Iterable[Any]:
+    """A lone string is one trace, and a mapping has names as its keys."""
+    if isinstance(traces, Mapping):
+        return traces.values()
+    return [traces] if isinstance(traces, str) else traces

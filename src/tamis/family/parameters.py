@@ -73,7 +73,7 @@ class Parameters:
             raise InputError("probabilities must not be negative")
         permitted = permitted_transitions(self.n_nodes)
         wrong = _off(transitions.sum(axis=2), permitted.any(axis=2))
-        for node, state in np.argwhere(wrong | (transitions * ~permitted).any(axis=2))[:1]:
+        for node, state in np.argwhere(wrong | ((transitions > 0) & ~permitted).any(axis=2))[:1]:
             raise InputError(f"the permitted transitions of {'MID'[state]}{node} do not sum to 1")
         sums = np.bincount(own.states, own.values, n_states) + emissions.shares
         for state in np.flatnonzero(_off(sums, 1))[:1]:

@@ -35,7 +35,7 @@ from tamis.family.tokens import (
 )
 from tamis.family.training import Trainer, best_paths
 from tamis.multiple.match_columns import DELETE, INSERT, MATCH
-from tamis.pairwise.matrices import SubstitutionMatrix
+from tamis.pairwise.inputs import scoring_for
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -130,7 +130,7 @@ class ProfileHMM:
         sequences: Any,
         *,
         method: Literal["msa", "baum-welch"] = "msa",
-        matrix: SubstitutionMatrix | str | None = None,
+        matrix: Any = None,
         gap_open: float = GapCosts.open,
         gap_extend: float = GapCosts.extend,
         match_columns: Literal["gaps", "map"] = "gaps",
@@ -143,6 +143,7 @@ class ProfileHMM:
 
         `msa` aligns them along their spanning tree, with `matrix` or else with one learned from
         them, and counts the alignment. `baum-welch` trains with surgery, from one of the sequences.
+        A matrix is anything that `tamis.pairwise.align` takes.
         """
         names, listed = training_sequences(sequences)
         vocabulary = Vocabulary.of(listed, alphabet)
@@ -153,7 +154,10 @@ class ProfileHMM:
             return cls._trained(*trained, names, listed, threads)
         if method != "msa":
             raise InputError(f"method must be 'msa' or 'baum-welch', got {method!r}")
-        matrix = SubstitutionMatrix.named(matrix) if isinstance(matrix, str) else matrix
+        if matrix is not None:
+            matrix = scoring_for(
+                matrix, "global", gap_open, gap_extend, [vocabulary.spellings]
+            ).matrix
         cells = trainer.by_spanning_tree(encoded, matrix, GapCosts(gap_open, gap_extend))
         parameters, is_match = trainer.from_alignment(cells, match_columns)
         alignment = TokenAlignment(names, cells, tuple(vocabulary.spellings[: cells.max() + 1]))
@@ -229,11 +233,8 @@ class ProfileHMM:
 
     def emission(self, state: str, token: Hashable) -> float:
         """The probability that a state, such as `M1` or `I2`, emits a token."""
-        kind, node = paths.parse_state(state, self.n_nodes)
-        if kind == DELETE or (kind == MATCH and not 1 <= node <= self.n_nodes):
-            raise InputError(f"{state} is silent")
         codes = self._vocabulary.encode([token])
-        return float(self.parameters.emissions.probabilities(2 * node + kind, codes)[0])
+        return float(self.parameters.emissions.probabilities(self._emitter(state), codes)[0])
 
     def transition(self, source: str, target: str) -> float:
         """The probability of a step between two states, such as `Begin` and `D1`."""
@@ -369,8 +370,7 @@ class ProfileHMM:
 
     def likeliest(self, state: str, n: int) -> list[tuple[Hashable, float]]:
         """The n tokens that a match or insert state emits most, with their probabilities."""
-        kind, node = paths.parse_state(state, self.n_nodes)
-        [row] = self.parameters.emissions.dense([2 * node + kind])
+        [row] = self.parameters.emissions.dense([self._emitter(state)])
         best = np.argsort(-row, kind="stable")[:n]
         return [(self.tokens[code], float(row[code])) for code in best]
 
@@ -398,6 +398,12 @@ class ProfileHMM:
     @property
     def _vocabulary(self) -> Vocabulary:
         return self.parameters.vocabulary
+
+    def _emitter(self, state: str) -> int:
+        kind, node = paths.parse_state(state, self.n_nodes)
+        if kind == DELETE or (kind == MATCH and not 1 <= node <= self.n_nodes):
+            raise InputError(f"{state} is silent")
+        return 2 * node + kind
 
     @classmethod
     def _trained(

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import chain, count, repeat
 from typing import Any
@@ -66,7 +66,9 @@ class Vocabulary:
         """The alphabet if one is given, else the sequences' tokens, sorted if they can be."""
         if isinstance(alphabet, str) and alphabet.lower() in _ALPHABET_NAMES:
             return cls(get_alphabet(alphabet))
-        if alphabet is not None:
+        if isinstance(alphabet, Set):  # whose order differs from run to run
+            sequences = [alphabet]
+        elif alphabet is not None:
             return cls(alphabet)
         try:
             seen: list[Any] = list(dict.fromkeys(chain.from_iterable(sequences)))

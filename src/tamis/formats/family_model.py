@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import asdict
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -94,8 +95,9 @@ def _scorer_fields(scorer: Scorer) -> tuple[dict[str, object], list[list[dict[st
 
 def _chains(fields: Fields, models: list[list[Fields]], n_tokens: int) -> Scorer:
     grams = _whole(fields, "grams", 2, START, n_tokens - 1).astype(np.int32).T
-
     repeats = fields.section("settings").get("repeats", bool)
+    if grams.shape[1] != fields.section("settings").get("order", int) + 1:
+        raise fields.error("grams", "must have one more row than the order")
 
     def counts(model: Fields) -> GramCounts:
         rows = _whole(model, "rows", 1, 0, len(grams) - 1)
@@ -167,7 +169,11 @@ def _held_out(fields: Fields) -> HeldOut:
     block = fields.get("block", int) if "block" in fields else None
     if block is not None and block < 1:
         raise fields.error("block", "must be positive")
-    return HeldOut(block, fields.array("closest", 1), fields.array("claimed", 1))
+    scores = {key: fields.array(key, 1) for key in ("closest", "claimed")}
+    for key, values in scores.items():
+        if not np.isfinite(values).all():
+            raise fields.error(key, "must hold finite numbers")
+    return HeldOut(block, **scores)
 
 
 def _whole(fields: Fields, key: str, n_dimensions: int, least: int, most: int) -> NDArray[np.intp]:
@@ -181,7 +187,7 @@ def _storable(tokens: Iterable[Hashable]) -> list[Any]:
     def stored(token: object) -> object:
         if isinstance(token, tuple):
             return list(map(stored, token))
-        if isinstance(token, str | int | float | np.number):
+        if isinstance(token, str) or (isinstance(token, Real) and -np.inf < token < np.inf):
             return token
         raise InputError(f"only strings, numbers and tuples can be saved as tokens, not {token!r}")
 

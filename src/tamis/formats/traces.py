@@ -5,25 +5,30 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from tamis.core.errors import FormatError, TamisWarning
-from tamis.formats.streams import Source, open_input, read_text, source_name
+from tamis.formats.streams import Source, format_suffix, open_input, read_text, source_name
 
 _COLUMN_NAMES = {
-    "id": {"id", "name", "trace_id", "sample", "sample_id", "file", "filename", "hash"},
-    "label": {"label", "class", "family", "category", "type", "group", "user", "target"},
-    "tokens": {"tokens", "trace", "sequence", "seq", "calls", "opcodes", "commands", "events"},
+    "id": {"id", "name", "trace_id", "sample", "sample_id", "file", "filename", "hash", "sha256"},
+    "label": {"label", "class", "family", "category", "type", "kind", "group", "user", "target"},
+    "tokens": {
+        *("tokens", "trace", "sequence", "seq", "opcodes", "commands", "events"),
+        *("calls", "api_calls", "syscalls", "system_calls"),
+    },
 }
+_TABLE_SUFFIXES = ("tsv", "csv")
 _NO_LABEL = ("", "-", "?")
 _MAX_TITLE_LINES = 20
 _MAX_BLANKS = 5
 """More words than a name has."""
 _MAX_NAME = 40
+_MAX_SAMPLED = 10_000
 _MAX_FIELD = (1 << 31) - 1
 
 
@@ -46,7 +51,7 @@ def read_traces(source: Source) -> Iterator[Trace]:
     """Stream the traces of a table or a folder.
 
     A table has the columns id, label and tokens, or id and tokens, or any that a header names. In a
-    folder, each file is a trace, labelled by its subfolder or else by its own name.
+    folder, each file but a table is a trace, labelled by its subfolder or else by its own name.
     """
     is_folder = isinstance(source, str | os.PathLike) and os.path.isdir(source)
     traces = _read_folder(Path(source_name(source))) if is_folder else _read_table(source)
@@ -101,7 +106,17 @@ def _read_folder(folder: Path) -> Iterator[Trace]:
         label = (
             place.parts[0] if nested else Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", place.name)).stem
         )
-        yield Trace(_one_line(place.as_posix()), _one_line(label), read_text(folder / place))
+        label, path = _one_line(label), folder / place
+        if format_suffix(path) in _TABLE_SUFFIXES and _has_columns(path):
+            yield from (row._replace(label=row.label or label) for row in _read_table(path))
+        else:
+            yield Trace(_one_line(place.as_posix()), label, read_text(path))
+
+
+def _has_columns(path: Path) -> bool:
+    with _lines(path) as lines:
+        first = next((line for _, line in lines if not _is_comment(line)), "")
+    return bool(re.search("[\t,;]", first))
 
 
 @contextmanager
@@ -127,7 +142,15 @@ def _read_table(source: Source) -> Iterator[Trace]:
         fields = _split(name, *first, separator)
         header = _named_columns(fields)
         columns = header or _plain_columns(name, first[0], fields)
-        for number, line in chain([first], rows):
+        ahead = list(islice(rows, _MAX_TITLE_LINES))
+        below = (_split(name, *row, separator) for row in ahead)
+        if not header and _stands_apart(fields, below, columns):
+            if fields[columns.id].lower() == "id":
+                header = columns
+            else:
+                message = f"{name}: line {first[0]} is read as a trace; a header says id, label"
+                warnings.warn(f"{message} and tokens", TamisWarning, stacklevel=3)
+        for number, line in chain([first], ahead, rows):
             row = _split(name, number, line, separator)
             if header and row == fields:  # tables that were joined have it more than once
                 continue
@@ -142,7 +165,17 @@ def _read_table(source: Source) -> Iterator[Trace]:
 
 
 def _is_comment(line: str) -> bool:
-    return line.startswith("#") and "\t" not in line.rstrip()
+    """An id or a header may start with # too."""
+    return line.startswith("#") and not re.search(r"\t|^#[^\s#].*[,;]", line.rstrip())
+
+
+def _stands_apart(fields: list[str], below: Iterable[list[str]], columns: _Columns) -> bool:
+    """Whether a first row could be a header: single words that the rows below do not use."""
+    if any(len(field.split(maxsplit=1)) != 1 for field in fields[: columns.width]):
+        return False
+    rows = [row[: columns.width] for row in below]
+    used = {word for row in rows for field in row for word in field[:_MAX_SAMPLED].split()}
+    return any(" " in row[-1] for row in rows) and used.isdisjoint(fields)
 
 
 def _separator(name: str, number: int, line: str) -> str:

@@ -1,5 +1,6 @@
 """`tamis family`: classify traces of tokens, and find the anomalous ones."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -35,7 +36,7 @@ def command() -> None:
     """Learn families of token traces; classify and detect anomalies.
 
     TRACES is a table of id, label and tokens with blanks between them, or a folder with a
-    subfolder, or a file, for each label.
+    subfolder of traces, or one file, for each label.
     """
 
 
@@ -57,7 +58,7 @@ def command() -> None:
     default=None,
     help="Count an n-gram each time, or once in a trace.  [default: once, unless that does worse]",
 )
-@click.option("--states", type=int, default=16, show_default=True, help="An HMM's states.")
+@click.option("--states", type=int, metavar="N", help="An HMM's states.  [default: 16]")
 @click.option(
     "--max-subgroups",
     type=_POSITIVE,
@@ -73,21 +74,35 @@ def command() -> None:
 )
 @cpu_option
 def train(
-    traces: str, output: str, only: tuple[str, ...], label: str | None, **settings: Any
+    traces: str,
+    output: str,
+    only: tuple[str, ...],
+    label: str | None,
+    threads: int | None,
+    **settings: Any,
 ) -> None:
     """Make a model for each label, or several where it has distinct subgroups."""
     from tamis.family.model import FamilyModel
 
+    settings = {name: value for name, value in settings.items() if value is not None}
+    for name, method in (("order", "chain"), ("repeats", "chain"), ("states", "hmm")):
+        if name in settings and settings["method"] != method:
+            raise click.UsageError(f"--{name} is for --method {method}")
+
     def labelled() -> Iterator[tuple[str, str]]:
+        unused = set(only)
         for trace in _counted(read_traces(traces)):
             if only and not _matches(trace.label, only):
                 continue
+            unused = {pattern for pattern in unused if not _matches(trace.label, [pattern])}
             if not (label or trace.label):
                 raise InputError(f"{source_name(traces)}: {trace.id} has no label; see --label")
             yield label or trace.label, trace.text
+        if unused:
+            raise InputError(f"no trace has the label {min(unused)!r} of --only")
 
     with open_output(output, inputs=trace_files(traces)) as file:
-        model = FamilyModel.train(labelled(), **settings)
+        model = FamilyModel.train(labelled(), threads=threads, **settings)
         model.save(file)
     chosen, n_models = model.settings, sum(map(len, model.scorer.labels))
     notes = [f"labels: {len(model.labels)}", f"models: {n_models}"]
@@ -123,7 +138,7 @@ def classify(
     with ExitStack() as stack:
         inputs = [model_file, *trace_files(traces)]
         file = stack.enter_context(open_output(output, inputs=inputs))
-        report = Report(stack, roc, confusion, inputs)
+        report = Report(stack, output, roc, confusion, inputs)
         ids, labels, texts = _streamed(read_traces(traces))
         log_odds = model.log_odds(texts, threads=threads)
         predictions = model.predictions(log_odds)
@@ -176,6 +191,8 @@ def score(model_file: str, traces: str, output: str, **options: Any) -> None:
     for pair in (("claimed", "against"), ("calibrate", "threshold"), ("normal", "anomalies")):
         if all(options[name] or type(options[name]) is float for name in pair):
             raise click.UsageError("--{} and --{} exclude each other".format(*pair))
+    if math.isnan(options["threshold"] or 0):
+        raise click.UsageError("--threshold must be a number")
     model = FamilyModel.load(model_file)
     if options["against"]:
         model.label_number(options["against"])
@@ -183,7 +200,7 @@ def score(model_file: str, traces: str, output: str, **options: Any) -> None:
         inputs = [model_file, options["anomalies"], *trace_files(traces)]
         inputs += trace_files(options["calibrate"]) if options["calibrate"] else []
         file = stack.enter_context(open_output(output, inputs=inputs))
-        report = Report(stack, options["roc"], options["confusion"], inputs)
+        report = Report(stack, output, options["roc"], options["confusion"], inputs)
         scored = _Rereadable(traces)
         normal = _Rereadable(options["calibrate"]) if options["calibrate"] else None
         if options["claimed"] is None and not options["against"] and not options["normal"]:
@@ -198,6 +215,9 @@ def score(model_file: str, traces: str, output: str, **options: Any) -> None:
         ]
         truths = _truths(model, ids, labels, found, options)
         lines = report.detection([anomaly.score for anomaly in found], threshold, truths)
+        is_assumed = not (options["normal"] or options["anomalies"] or options["against"])
+        if is_assumed and {True, False} <= set(truths):
+            lines.append("every label that the model lacks counted as an anomaly: see --normal")
         heads = ["id", "score", "alarm", "block", "start", "end", "against", "label"]
         file.writelines(_table(heads, rows))
     if len(model.labels) > 1 and not options["against"]:
