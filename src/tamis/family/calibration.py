@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -175,8 +176,8 @@ def _splits(
         kept, held = [], []
         for traces, own in zip(labels, folds, strict=True):
             is_held = (own == fold) & (own != fold).any()
-            kept.append([traces[at] for at in np.flatnonzero(~is_held)])
-            held.append([traces[at] for at in np.flatnonzero(is_held)])
+            kept.append(list(compress(traces, ~is_held)))
+            held.append(list(compress(traces, is_held)))
         yield kept, held
 
 

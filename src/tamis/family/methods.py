@@ -189,7 +189,8 @@ class Profiles:
 
         def score(model: Parameters) -> Floats:
             aligned = log_likelihoods(model, starts, "global", threads)
-            return (aligned + weights * sums(model.log_background, rests)) / lengths
+            means: Floats = (aligned + weights * sums(model.log_background, rests)) / lengths
+            return means
 
         return _best_of_each(score, self.labels)
 

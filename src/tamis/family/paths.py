@@ -38,7 +38,7 @@ def choose_columns(
 ) -> NDArray[np.bool_]:
     occupied = cells != GAP_TOKEN
     if not isinstance(rule, str):
-        is_match = np.asarray(rule) == 1
+        is_match: NDArray[np.bool_] = np.asarray(rule) == 1
         if not np.array_equal(is_match, rule) or is_match.shape != (cells.shape[1],):
             raise InputError(f"match_columns needs True or False for all {cells.shape[1]} columns")
     elif rule == "gaps":

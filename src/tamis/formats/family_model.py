@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import asdict
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -187,7 +186,9 @@ def _storable(tokens: Iterable[Hashable]) -> list[Any]:
     def stored(token: object) -> object:
         if isinstance(token, tuple):
             return list(map(stored, token))
-        if isinstance(token, str) or (isinstance(token, Real) and -np.inf < token < np.inf):
+        if isinstance(token, str | int | np.integer):
+            return token
+        if isinstance(token, float | np.floating) and np.isfinite(token):
             return token
         raise InputError(f"only strings, numbers and tuples can be saved as tokens, not {token!r}")
 
