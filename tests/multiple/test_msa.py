@@ -244,3 +244,8 @@ def test_added_strings_are_numbered_after_the_old_rows(existing):
     alignment = tamis.msa(["MKLW"], add_to=existing)
     assert alignment.names == ["seq1", "seq2", "seq3"]
     assert alignment.rows == ["MKVLW", "MK-LW", "MK-LW"]
+
+
+def test_a_missing_file_in_a_list_is_not_aligned_as_letters():
+    with pytest.raises(FileNotFoundError, match=r"missing\.fa"):
+        tamis.msa(["missing.fa", "absent.fasta.gz"])

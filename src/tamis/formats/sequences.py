@@ -23,6 +23,8 @@ BlockReader = Callable[[], SequenceBlock]
 BLOCK_BYTES = 1 << 20
 # A short word in lower case is more likely a mistyped file name.
 _RESIDUES = re.compile(r"[A-Z*\s]+|[A-Za-z*\s]{20,}")
+# A file even if it is missing. With capitals it could be an alignment's row, whose dot is a gap.
+_FASTA_NAME = re.compile(r"[^>\nA-Z]+\.(fa|faa|fna|fasta)(\.(gz|bz2|xz|zst))?")
 _FASTA_TEXT = re.compile(r"\s*>.*\n")
 
 
@@ -76,7 +78,7 @@ def is_file(sequences: object) -> bool:
 def is_listed_file(item: object) -> bool:
     """Within a list, a string is residues unless it is a file's name with a suffix."""
     if isinstance(item, str):
-        return "." in item and os.path.isfile(item)
+        return "." in item and bool(_FASTA_NAME.fullmatch(item) or os.path.isfile(item))
     return is_file(item)
 
 
