@@ -14,8 +14,10 @@ from pathlib import Path
 import pytest
 
 import tamis
+from tamis.family import FamilyModel
 from tamis.formats.markov_json import read_model
 from tamis.formats.matrix import read_matrix
+from tamis.formats.traces import read_traces
 
 pytestmark = pytest.mark.filterwarnings("ignore::tamis.TamisWarning", "ignore:::Bio")
 
@@ -138,3 +140,35 @@ def test_matrices():
 
     rows = (f"{a} " + " ".join("5" if a == b else "-4" for b in "ACGT") for a in "ACGT")
     assert survives("\n".join(["# scores", "  A C G T", *rows, ""]).encode(), use)
+
+
+@pytest.mark.parametrize("method", ["chain", "hmm", "profile"])
+def test_family_models(method):
+    traces = {"ann": ["ls cd vi", "ls vi"], "bob": ["cc ls", "cc cc"]}
+    saved = io.BytesIO()
+    FamilyModel.train(traces, method=method, states=2).save(saved)
+
+    def use(file):
+        model = FamilyModel.load(file)
+        [found] = model.anomalies(["ls cd new"], model.labels[0])
+        assert not math.isnan(found.score + model.classify(["cc ls"])[0].margin)
+        assert math.isfinite(model.threshold(0.1) + model.threshold(0.1, claimed=True, block=20))
+
+    assert survives(saved.getvalue(), use)
+
+
+def test_profile_hmms():
+    saved = io.BytesIO()
+    tamis.ProfileHMM.from_alignment(["AC-T", "ACGT", "-C-T"]).save(saved)
+
+    def use(file):
+        model = tamis.ProfileHMM.load(file)
+        assert not math.isnan(model.log_odds("ACNT") + model.log_odds("TAC", mode="local"))
+        assert model.viterbi(model.sample(seed=0).sequence).path
+
+    assert survives(saved.getvalue(), use)
+
+
+def test_traces():
+    table = b'id,label,tokens\n1,ann,"ls cd vi"\n2,bob,cc ls\n3,bob,cc cc\n'
+    assert survives(table, lambda file: FamilyModel.train(row[1:] for row in read_traces(file)))
