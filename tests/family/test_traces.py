@@ -58,6 +58,7 @@ def test_single_rows(tmp_path, content, expected):
     ("content", "message"),
     [
         (b"", "no traces"),
+        (b"id\tlabel\nt1\tann\n", "line 1: the header names no column of tokens"),
         (b"t1 ann ls cd\n", "line 1: expected id, label and tokens"),
         (TABLE + b"t3\tls\n", "line 3: 2 columns"),
         (b"t1\tann\tls\tcd\n", "line 1: 4 columns"),

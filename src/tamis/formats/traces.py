@@ -227,6 +227,8 @@ def _plain_columns(name: str, number: int, fields: list[str]) -> _Columns:
     if any(fields[3:]):
         cause = f"{len(fields)} columns: give id, label and tokens, or name those in a header"
         raise FormatError(name, cause, line=number)
+    if [field.lower() for field in fields] == ["id", "label"]:
+        raise FormatError(name, "the header names no column of tokens", line=number)
     columns = _Columns(2, 0, None, 1) if len(fields) == 2 else _Columns(3, 0, 1, 2)
     if (
         " " not in fields[columns.tokens]
