@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+import os
 import shutil
 
 import numpy as np
@@ -9,7 +10,6 @@ from scale.comparing import UNIT_BYTES, contents, write_shards
 
 import tamis
 from tamis.formats import shard
-from tamis.scale import units
 
 BOTH = pytest.mark.parametrize("by_sequence", [False, True], ids=["search", "scan"])
 
@@ -154,15 +154,32 @@ def test_mismatched_shards(world, paths, change, cause):
         tamis.merge(paths)
 
 
-def test_a_vast_database_is_known_by_samples(searcher, world, tmp_path, monkeypatch):
-    monkeypatch.setattr(units, "FULLY_COMPARED_BYTES", 10_000)
-    paths = write_shards(searcher, world.proteins, tmp_path, 2, block_bytes=8000)
-    text = world.proteins.read_bytes()
-    searcher.write_shard(io.BytesIO(text), paths[1], (2, 2), block_bytes=8000)
-    assert contents(tamis.merge(paths)) == unsplit(searcher, world.proteins, False)
-    searcher.write_shard(io.BytesIO(text + b"A"), paths[1], (2, 2), block_bytes=8000)
+@pytest.mark.parametrize("unit", [0, 1], ids=["another's", "its own"])
+def test_a_shard_knows_the_last_byte_of_any_unit(searcher, world, tmp_path, unit):
+    text = bytearray(world.proteins.read_bytes())
+    (path := tmp_path / "db").write_bytes(text)
+    paths, status = write_shards(searcher, path, tmp_path, 2, block_bytes=8000), path.stat()
+    end = 0
+    for _ in range(unit + 1):
+        end = text.index(b"\n>", end + 8000 - 1) + 1
+    text[end - 2] = ord("X")
+    path.write_bytes(text)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    searcher.write_shard(path, paths[1], (2, 2), block_bytes=8000)
     with pytest.raises(tamis.FormatError, match="the sequences differ"):
         tamis.merge(paths)
+
+
+def test_a_file_that_is_replaced_during_the_search(searcher, world, tmp_path):
+    text = world.proteins.read_bytes()
+    (path := tmp_path / "db").write_bytes(text)
+
+    def replace_file(_):
+        (new := tmp_path / "new").write_bytes(text.replace(b"about p150", b"about q150"))
+        new.replace(path)
+
+    with pytest.raises(tamis.FormatError, match="changed during the search"):
+        write_shards(searcher, path, tmp_path, 1, progress=replace_file)
 
 
 def test_every_cut_and_every_changed_byte_is_noticed(paths):

@@ -5,12 +5,11 @@ Frames are only ever appended, so a run that is killed leaves at worst a torn on
 
 import fcntl
 import os
-import stat
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import sha256
+from hashlib import file_digest
 from typing import Any
 
 from tamis.core.errors import FormatError, InputError, TamisWarning
@@ -18,7 +17,7 @@ from tamis.engine.spool import write_at
 from tamis.formats import shard
 from tamis.formats.sequences import Sequences
 from tamis.scale.job import Job
-from tamis.scale.units import FULLY_COMPARED_BYTES, Database, Unit
+from tamis.scale.units import Database, Unit
 
 
 class Journal:
@@ -60,7 +59,7 @@ class Journal:
     def has(self, unit: Unit) -> bool:
         if self._ending and unit.number >= self._ending["n_units"]:
             raise self._refusal("the sequences differ")
-        if unit.number in self._kept and self._kept[unit.number][1] != unit.digest():
+        if unit.number in self._kept and self._kept[unit.number][1] != unit.digest:
             raise self._refusal("the sequences differ")
         return unit.number in self._kept
 
@@ -118,11 +117,7 @@ def file_stamp(sequences: Sequences) -> dict[str, Any]:
     """What shows at once that a file has changed. Other sources show it unit by unit."""
     if sequences == "-" or not isinstance(sequences, str | os.PathLike):
         return {}
-    if not os.path.exists(sequences) or not stat.S_ISREG((status := os.stat(sequences)).st_mode):
+    if not os.path.isfile(sequences):
         return {}
-    digest, chunk_bytes = sha256(), 1 << 20
     with open(sequences, "rb") as file:
-        for offset in range(0, min(status.st_size, FULLY_COMPARED_BYTES), chunk_bytes):
-            digest.update(os.pread(file.fileno(), chunk_bytes, offset))
-    changed = status.st_mtime_ns if status.st_size > FULLY_COMPARED_BYTES else 0
-    return {"size": status.st_size, "digest": digest.hexdigest(), "changed": changed}
+        return {"digest": file_digest(file, "sha256").hexdigest()}

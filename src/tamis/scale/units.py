@@ -23,9 +23,6 @@ _LEAST_BYTES = 1 << 16
 _GREATEST_BYTES = 1 << 20
 _GROWTH = 1 / 12
 _PARSED_BYTES = 1 << 18
-FULLY_COMPARED_BYTES = 1 << 30
-"""Further on, only the size and the start of each unit tell one database from another."""
-_SAMPLE_BYTES = 1 << 12
 
 
 class FileRange(NamedTuple):
@@ -46,9 +43,8 @@ class Unit:
     number: int
     content: FileRange | bytes | SequenceBlock
     """FASTA text or where it lies, or the sequences of any other format."""
-    start: int = 0
-    mark: bytes = b""
-    """What identifies it among the units of other databases, without being costly to find."""
+    digest: bytes
+    """Of all its content, as it was when the database was cut."""
     position: Callable[[], tuple[int, ...]] = tuple
     """The lines and records before its text, for error messages."""
 
@@ -57,16 +53,9 @@ class Unit:
             return replace(self, content=self.content.read())
         return self
 
-    def digest(self) -> bytes:
-        content = self.content
-        if isinstance(content, SequenceBlock):
-            return _digest(content.offsets.tobytes() + content.labels + content.codes)
-        return _digest(content.read() if isinstance(content, FileRange) else content)
-
-    def is_as_marked(self) -> bool:
+    def is_unchanged(self) -> bool:
         """Whether a loaded unit has the text that was there when the database was cut."""
-        text = self.content
-        return not isinstance(text, bytes) or self.mark == _mark(self.start, len(text), text)
+        return not isinstance(self.content, bytes) or self.digest == _digest(self.content)
 
     def parse(self, source: str, alphabet: Alphabet) -> SequenceBlock:
         content = self.content
@@ -81,17 +70,17 @@ class Database:
 
     def __init__(self, units: Iterator[Unit]) -> None:
         self._units = units
-        self._marks = sha256()
+        self._digests = sha256()
         self.n_units = 0
 
     def __iter__(self) -> Iterator[Unit]:
         for unit in self._units:
-            self._marks.update(unit.mark)
+            self._digests.update(unit.digest)
             self.n_units += 1
             yield unit
 
     def summary(self) -> dict[str, int | str]:
-        return {"n_units": self.n_units, "digest": self._marks.hexdigest()}
+        return {"n_units": self.n_units, "digest": self._digests.hexdigest()}
 
 
 @contextmanager
@@ -130,12 +119,13 @@ def _lasting_path(stream: Input) -> str | None:
 def _file_units(path: str, descriptor: int, size_at: Callable[[int], int]) -> Iterator[Unit]:
     number = start = 0
     size = os.fstat(descriptor).st_size
-    while start < size:
-        end = fasta.next_record(descriptor, start + size_at(start), size)
-        mark = _mark(start, end - start, os.pread(descriptor, _n_marked(start, end - start), start))
-        position = partial(_position_in, path, start)
-        yield Unit(number, FileRange(path, start, end), start, mark, position)
-        number, start = number + 1, end
+    with open(descriptor, "rb", closefd=False) as file:  # the path may come to name another file
+        while start < size:
+            end = fasta.next_record(descriptor, start + size_at(start), size)
+            file.seek(start)
+            digest, position = _digest(file.read(end - start)), partial(_position_in, path, start)
+            yield Unit(number, FileRange(path, start, end), digest, position)
+            number, start = number + 1, end
 
 
 def _position_in(path: str, offset: int) -> tuple[int, int]:
@@ -159,7 +149,7 @@ def _stream_units(stream: Input, size_at: Callable[[int], int]) -> Iterator[Unit
         text = bytes(memoryview(held)[:end])
         del held[:end]
         position = partial(tuple, (n_lines, n_records))
-        yield Unit(number, text, start, _mark(start, end, text), position)
+        yield Unit(number, text, _digest(text), position)
         lines, records = fasta.count_lines_and_records(text)
         n_lines, n_records = n_lines + lines, n_records + records
         number, start = number + 1, start + end
@@ -167,17 +157,9 @@ def _stream_units(stream: Input, size_at: Callable[[int], int]) -> Iterator[Unit
 
 def _parsed_units(readers: Iterator[Callable[[], SequenceBlock]]) -> Iterator[Unit]:
     for number, read in enumerate(readers):
-        unit = Unit(number, read())
-        yield replace(unit, mark=unit.digest())
+        block = read()
+        yield Unit(number, block, _digest(block.offsets.tobytes() + block.labels + block.codes))
 
 
-def _n_marked(start: int, size: int) -> int:
-    return min(size, max(FULLY_COMPARED_BYTES - start, _SAMPLE_BYTES))
-
-
-def _mark(start: int, size: int, text: bytes) -> bytes:
-    return size.to_bytes(8, "little") + _digest(memoryview(text)[: _n_marked(start, size)])
-
-
-def _digest(data: bytes | memoryview) -> bytes:
+def _digest(data: bytes) -> bytes:
     return sha256(data).digest()[:16]

@@ -43,14 +43,14 @@ class ChangedFileError(FormatError):
 def search_unit(search: Search, unit: Unit, threads: int, tick: Progress | None = None) -> bytes:
     engine, source, by_sequence = search
     unit = unit.loaded()
-    if not unit.is_as_marked():
+    if not unit.is_unchanged():
         raise ChangedFileError(source, "the file changed during the search")
     block = unit.parse(source, engine.alphabet)
     if unit.number and not engine.alphabet.is_nucleic:
         # Only a database's start is tested for being nucleotides, and with no alphabet none is.
         block = SequenceBlock(None, block.codes, block.offsets, block.labels, block.label_offsets)
     candidates = find_candidates(engine, block, source, by_sequence, threads, tick)
-    return encode_result(Result(unit.number, unit.digest(), candidates))
+    return encode_result(Result(unit.number, unit.digest, candidates))
 
 
 class _Abandoned(Exception):
