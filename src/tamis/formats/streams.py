@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, BinaryIO, TypeGuard, cast
 
 from tamis.core.errors import FormatError, InputError
@@ -219,14 +219,40 @@ def _open_path(path: str, inputs: Iterable[object]) -> Iterator[BinaryIO]:
         raise PermissionError(13, "Permission denied", path)
     partial = os.path.join(os.path.dirname(final), f".tamis-{os.urandom(6).hex()}.partial")
     try:
-        with _blaming(path, partial), open(partial, "xb") as file:
+        with _blaming(path, partial), _new_file(partial) as file:
             if existing:
-                os.chmod(partial, stat.S_IMODE(existing.st_mode))
+                os.chmod(file.fileno(), stat.S_IMODE(existing.st_mode))
             yield file
         os.replace(partial, final)
     finally:
         with suppress(FileNotFoundError):
             os.remove(partial)
+
+
+@contextmanager
+def _new_file(path: str) -> Iterator[BinaryIO]:
+    """Where possible it has no name until it is written, so that even kill -9 leaves nothing."""
+    try:
+        with _named_at_the_end(path):  # a trial, since to fail after the work would lose it
+            pass
+        os.remove(path)
+        opened: AbstractContextManager[BinaryIO] = _named_at_the_end(path)
+    except (AttributeError, OSError):  # not Linux, or a file system such as NFS
+        opened = open(path, "xb")  # noqa: SIM115
+    with opened as file:
+        yield file
+
+
+@contextmanager
+def _named_at_the_end(path: str) -> Iterator[BinaryIO]:
+    descriptor = os.open(os.path.dirname(path), os.O_TMPFILE | os.O_WRONLY, 0o666)
+    try:
+        with open(descriptor, "wb", closefd=False) as file:
+            yield file
+        # Python follows the link in /proc only if it is given a descriptor, which goes unused.
+        os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _named_descriptor(path: str) -> int | None:
