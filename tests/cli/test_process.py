@@ -160,7 +160,7 @@ def test_a_missing_file_is_not_taken_for_residues(cli, files, command):
 
 
 def test_a_closed_standard_output_fails_only_if_it_is_needed(cli, files, table, tmp_path):
-    cli("search", *files, "-o", tmp_path / "out", preexec_fn=lambda: os.close(1))
+    cli("search", *files, "-o", tmp_path / "out", preexec_fn=lambda: os.closerange(0, 3))
     assert (tmp_path / "out").read_text() == table
     cli("search", *files, preexec_fn=lambda: os.close(1), status=1)
     cli("search", files[0], "-", preexec_fn=lambda: os.close(0), status=1)

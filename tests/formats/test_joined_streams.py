@@ -33,3 +33,8 @@ def test_a_cut_later_stream_is_not_the_end(compress, kept):
     packed = compress(TEXT)
     with pytest.raises(FormatError, match="the compressed stream"):
         read_text(io.BytesIO(packed + packed[:kept]))
+
+
+def test_zstd_may_start_with_a_skippable_frame(inputs):
+    frame = b"\x50\x2a\x4d\x18\x04\0\0\0size" + (inputs / "clean.fa.zst").read_bytes()
+    assert read_text(io.BytesIO(frame * 2)) == read_text(inputs / "clean.fa") * 2

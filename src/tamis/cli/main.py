@@ -87,6 +87,8 @@ def _stand_in_for_closed_streams() -> None:
         sys.stdin = os.fdopen(os.open(os.devnull, os.O_WRONLY))
     if sys.stdout is None:
         sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:  # messages are not worth failing for
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
 
 
 def _terminate(number: int, _: FrameType | None) -> NoReturn:

@@ -20,7 +20,8 @@ Destination = Source
 
 HEAD_BYTES = 4096
 UTF8_BOM = b"\xef\xbb\xbf"
-_GZIP, _BZIP2, _XZ, _ZSTD = b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"
+_GZIP, _BZIP2, _XZ = b"\x1f\x8b", b"BZh", b"\xfd7zXZ"
+_ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # pzstd starts with a skippable frame
 _COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 
@@ -140,11 +141,12 @@ def open_input(source: Source) -> Iterator[Input]:
 
             joined = JoinedStreams(stream, is_bzip2=stream.head.startswith(_BZIP2))
             stream = Input(name, io.BufferedReader(joined), decompresses=True)
-        elif stream.head.startswith((_GZIP, _ZSTD)):
+        elif stream.head.startswith((_GZIP, *_ZSTD)):
             from xopen import xopen  # slow to import
 
-            stream.name = ""  # xopen would trust the suffix over the content
-            unpacked = stack.enter_context(xopen(io.BufferedReader(stream), "rb", threads=0))
+            kind = "gz" if stream.head.startswith(_GZIP) else "zst"
+            packed = io.BufferedReader(stream)
+            unpacked = stack.enter_context(xopen(packed, "rb", threads=0, format=kind))
             stream = Input(name, unpacked, decompresses=True)
         yield stream
 
