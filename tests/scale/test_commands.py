@@ -73,6 +73,16 @@ def test_merging_needs_only_the_shards(cli, inputs, tmp_path):
     assert cli("merge", tmp_path / "only.shard", "--format", "dfamtblout").stdout == expected
 
 
+def test_a_merge_spares_the_inputs_of_its_search(cli, inputs, tmp_path):
+    (tmp_path / "library").mkdir()
+    profile = shutil.copy(inputs / "base.hmm", tmp_path / "library")
+    sequences = shutil.copy(inputs / "clean.fa", tmp_path)
+    cli("search", "--shard", "1/1", "-o", "1.shard", "library", "clean.fa", cwd=tmp_path)
+    for path in (profile, sequences):
+        process = cli("merge", "--tblout", path, tmp_path / "1.shard", status=1)
+        assert "would overwrite an input" in process.stderr
+
+
 def test_a_refused_merge_leaves_everything_as_it_was(cli, world, tmp_path):
     paths = make_shards(cli, "search", world, tmp_path)
     before = paths[0].read_bytes()

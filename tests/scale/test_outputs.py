@@ -41,3 +41,9 @@ def test_an_output_replaces_the_old_one(tmp_path, monkeypatch, name, can_link):
     with open_input(path) as stream:
         assert stream.read() == b"new"
     assert (list(tmp_path.iterdir()), path.stat().st_mode & 0o777) == ([path], 0o640)
+
+
+def test_a_failure_to_take_the_name_blames_that_name(tmp_path):
+    with pytest.raises(IsADirectoryError) as caught, open_output(path := tmp_path / "out"):
+        path.mkdir()
+    assert (caught.value.filename, list(tmp_path.iterdir())) == (str(path), [path])

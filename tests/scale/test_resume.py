@@ -109,3 +109,9 @@ def test_a_foreign_file_is_left_alone(searcher, world, resume):
     with pytest.raises(tamis.FormatError, match="not a shard or journal"):
         searcher.search(world.proteins, **resume)
     assert path.read_text() == "dear diary"
+
+
+def test_a_journal_is_not_taken_for_a_shard(searcher, world, resume):
+    searcher.search(world.proteins, **resume)
+    with pytest.raises(tamis.FormatError, match="not a shard"):
+        tamis.merge(resume["resume"] / "1.journal")

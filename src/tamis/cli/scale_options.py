@@ -1,5 +1,6 @@
 """The flags that split a search: into shards, over a cluster, or over several attempts."""
 
+import os
 import re
 import sys
 from typing import Any
@@ -67,7 +68,10 @@ def chosen_shard(flags: dict[str, Any], n_outputs: int) -> tuple[int, int] | Non
     return shard
 
 
-def shard_notes(queries: str, targets: str, flags: dict[str, Any]) -> dict[str, Any]:
-    """What tamis merge needs to write the reports that the unsplit run would."""
+def shard_notes(
+    queries: str, targets: str, flags: dict[str, Any], inputs: list[str]
+) -> dict[str, Any]:
+    """What tamis merge needs to write the unsplit run's reports, and to spare its inputs."""
     kept = {name: flags[name] for name in flags if given(flags, name) and name not in _OF_ONE_SHARD}
-    return {"queries": queries, "targets": targets, "flags": kept}
+    paths = [os.path.abspath(path) for path in inputs if path != "-"]
+    return {"queries": queries, "targets": targets, "flags": kept, "inputs": paths}

@@ -38,10 +38,12 @@ def run_search(
     reading = {"format": flags["tformat"], "block_bytes": flags["block_size"]}
     reading |= scale_keywords(flags)
     if shard := chosen_shard(flags, len(_outputs(flags)) + bool(flags.get("histogram"))):
-        reading |= {"by_sequence": by_sequence, "notes": shard_notes(queries, targets, flags)}
+        inputs = _all_inputs(inputs, flags)
+        notes = shard_notes(queries, targets, flags, inputs if shard[0] == 1 else [])
+        reading |= {"by_sequence": by_sequence, "notes": notes}
         keywords, shaping = search_keywords(flags), Shaping(flags)
         keywords["alignments"] = True  # which formats are wanted is not known until the merge
-        with open_output(flags["output"], inputs=_all_inputs(inputs, flags)) as file:
+        with open_output(flags["output"], inputs=inputs) as file:
             searcher = Searcher(library or profiles, threads=flags["threads"], **keywords)
             shaping.check(searcher.profiles)
             with progress_bar("sequences") as progress:

@@ -221,11 +221,12 @@ def _open_path(path: str, inputs: Iterable[object]) -> Iterator[BinaryIO]:
         raise PermissionError(13, "Permission denied", path)
     partial = os.path.join(os.path.dirname(final), f".tamis-{os.urandom(6).hex()}.partial")
     try:
-        with _blaming(path, partial), _new_file(partial) as file:
-            if existing:
-                os.chmod(file.fileno(), stat.S_IMODE(existing.st_mode))
-            yield file
-        os.replace(partial, final)
+        with _blaming(path, partial):
+            with _new_file(partial) as file:
+                if existing:
+                    os.chmod(file.fileno(), stat.S_IMODE(existing.st_mode))
+                yield file
+            os.replace(partial, final)
     finally:
         with suppress(FileNotFoundError):
             os.remove(partial)

@@ -50,6 +50,8 @@ class Shard:
             self.database = reader.json(frames[-1], n_units=int, digest=str)
             self.units = [frame for frame in frames if frame.kind == shard.UNIT]
             self.library = [f for f in frames if f.kind in (shard.PROFILE, shard.HMMER2)]
+            if self.job.index == 1 and not self.library:
+                raise FormatError(self.name, "not a shard, as it has no profiles; a journal?")
             expected = range(self.job.index - 1, self.database["n_units"], self.job.count)
             n_known = len(self.units) + len(self.library) + 2
             if len(self.units) != len(expected[: len(frames)]) or n_known != len(frames):

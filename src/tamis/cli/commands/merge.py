@@ -26,7 +26,7 @@ def command(shards: tuple[str, ...], **flags: Any) -> None:
     whole = ShardSet(shards)
     by_sequence = whole.job.by_sequence
     queries, targets = (whole.job.notes.get(name, "-") for name in ("queries", "targets"))
-    inputs = [*shards, *{queries, targets} - {"-"}]
+    inputs = [*shards, *{queries, targets} - {"-"}, *whole.job.notes.get("inputs", ())]
     with open_reports(queries, targets, _with_earlier_flags(flags, whole), inputs) as reports:
         engine = whole.engine(reports.needs_alignments)
         reports.shaping.check(engine.profiles)
