@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
+from tamis.core._isa import instruction_set
 from tamis.core.errors import FormatError, InputError, TamisWarning
 from tamis.core.sequences import SequenceBlock
 from tamis.core.threads import ordered_map, thread_count
@@ -45,6 +46,7 @@ class Searcher:
         self, profiles: Profiles, *, threads: int | None = None, **options: Unpack[SearchKeywords]
     ) -> None:
         self.threads = thread_count(threads)
+        instruction_set()  # so that a bad TAMIS_ISA is not blamed on a file
         if is_source(thresholds := options.get("thresholds")):
             from tamis.formats.threshold_table import read_thresholds
 
