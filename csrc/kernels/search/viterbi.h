@@ -104,11 +104,16 @@ static void note_best_cell(struct viterbi_run *run, int Q) {
     watch(run);
 }
 
-V_INLINE void carry_deletions(const struct tables *t, v_i16 *row, v_i16 d, const int residuals) {
+/* Most deletions fade within so many stripes: following all that far beats guessing at a branch. */
+enum { ALWAYS_CARRIED = 3 };
+
+/* Follows d from stripe q for as long as it matters. */
+V_INLINE void carry_deletions(const struct tables *t, v_i16 *row, v_i16 d, int q,
+                              const int residuals) {
     const v_i16 *steps = (const v_i16 *)t->viterbi_steps;
-    for (int q = 0, left = t->model.n_nodes; left > 0; left--) {
+    for (int left = t->model.n_nodes; left > 0; left--) {
         const v_i16 *step = steps + q * N_VITERBI_STEPS;
-        /* Four at a time: a needless step is harmless, and cheaper than a wrong guess at a branch. */
+        /* Four at a time, for the same reason; a needless step is harmless. */
         if (left % 4 == t->model.n_nodes % 4 && !V_ANY(d > step[V_D_MATTERS])) break;
         row[2 * q] = max_i16(row[2 * q], residuals ? adds_i16(d, step[V_D_RESIDUAL]) : d);
         d = adds_i16(d, step[V_DD]);
@@ -124,6 +129,7 @@ V_INLINE void advance(const struct tables *t, struct viterbi_run *runs, const in
     const int Q = t->viterbi_stripes;
     const v_i16 *match = (const v_i16 *)t->viterbi_match, *steps = (const v_i16 *)t->viterbi_steps;
     const v_i16 none = splat_i16(IMPOSSIBLE);
+    const int carried = !residuals && Q > ALWAYS_CARRIED ? ALWAYS_CARRIED : 0;
     v_i16 top[2], diagonal[2], d[2], *row[2];
     ptrdiff_t n = PTRDIFF_MAX, i = 0;
     FOR_EACH_RUN {
@@ -157,11 +163,15 @@ V_INLINE void advance(const struct tables *t, struct viterbi_run *runs, const in
         v_i16 rising = splat_i16(0), carrying = rising;
         FOR_EACH_RUN {
             d[r] = V_SHIFT_UP(d[r], none, 1);
-            carrying |= d[r] > steps[V_D_MATTERS];
+            for (int q = 0; carried && q < ALWAYS_CARRIED; q++) {
+                row[r][2 * q] = max_i16(row[r][2 * q], d[r]);
+                d[r] = adds_i16(d[r], steps[q * N_VITERBI_STEPS + V_DD]);
+            }
+            carrying |= d[r] > steps[carried * N_VITERBI_STEPS + V_D_MATTERS];
             rising |= top[r] > runs[r].watched;
         }
         if (V_ANY(carrying | rising)) {
-            FOR_EACH_RUN carry_deletions(t, row[r], d[r], residuals);
+            FOR_EACH_RUN carry_deletions(t, row[r], d[r], carried, residuals);
             if (V_ANY(rising)) break;
         }
     }
