@@ -1,6 +1,9 @@
 """Protein searches beside pyhmmer and hmmsearch, on one thread."""
 
+import math
 import shutil
+import time
+from dataclasses import replace
 from functools import partial
 
 import pyhmmer
@@ -9,6 +12,8 @@ from harness import Command, python_command, tamis_command
 from search_inputs import MAIN, OTHERS, workload
 
 import tamis
+from tamis.formats.pressed import press
+from tamis.formats.streams import open_input
 
 PYHMMER = """
 import gzip, io, sys, pyhmmer
@@ -144,3 +149,45 @@ def test_one_protein_at_a_time(race, files_of):
         peer_name="pyhmmer",
         same=list.__eq__,
     )
+
+
+@pytest.mark.parametrize("name", ["many_profiles", "one_profile"])
+def test_two_threads(race, files_of, size, name, tmp_path):
+    """By the clock, on the proteins nine times over."""
+    profiles, proteins = files_of(name)
+    copies = 1 if size == "small" else 9
+    with open_input(proteins) as stream, open(tmp_path / "proteins.faa", "wb") as file:
+        file.writelines([stream.read()] * copies)
+    seconds = {}
+
+    def search(threads):
+        start = time.perf_counter()
+        table = tamis_command("search", "--cpu", threads, profiles, tmp_path / "proteins.faa")()
+        seconds[threads] = min(time.perf_counter() - start, seconds.get(threads, math.inf))
+        return table
+
+    race(partial(search, 2), partial(search, 1), peer_name="one thread", same=str.__eq__)
+    if 1 in seconds:
+        speed_up = seconds[1] / seconds[2]
+        serial_share = 2 / speed_up - 1  # Amdahl's law; shared caches and noise count as serial
+        race.benchmark.extra_info.update(speed_up=f"{speed_up:.2f}", serial=f"{serial_share:.1%}")
+
+
+@pytest.mark.skipif(not shutil.which("hmmscan"), reason="HMMER is not installed")
+def test_one_protein_against_a_pressed_library(race, files_of, size, tmp_path):
+    profiles, proteins = files_of("many_profiles")
+    library, query = tmp_path / "library.hmm", tmp_path / "query.faa"
+    copies = (
+        replace(profile, name=f"{profile.name}_{copy}", accession=None)
+        for profile in tamis.read_profiles(profiles)
+        for copy in range(20 if size == "large" else 2)
+    )
+    tamis.write_profiles(copies, library, "binary")
+    press(library)
+    library.unlink()
+    protein = next(r for r in tamis.read_sequences(proteins) if 300 < len(r.sequence) < 340)
+    query.write_text(f">{protein.name}\n{protein.sequence}\n")
+    peer = Command(
+        "hmmscan", "--cpu", 0, "-o", "/dev/null", "--domtblout", "/dev/stdout", library, query
+    )
+    race_commands(race, "scan", (library, query), peer, "hmmscan")
