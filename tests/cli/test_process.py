@@ -11,6 +11,7 @@ import sys
 import termios
 import time
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
@@ -114,7 +115,9 @@ def test_flags_that_exclude_each_other(cli, files):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_search_and_leaves_no_file(files, tmp_path, threads, number):
     command = [*PROGRAM, "search", "--cpu", threads, "-o", tmp_path / "hits", files[0], "-"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    heeding = partial(signal.signal, number, signal.SIG_DFL)  # background jobs ignore SIGINT
+    with subprocess.Popen(command, preexec_fn=heeding, **pipes) as process:
         process.stdin.write(files[1].read_bytes() * 2000)  # returns once most has been read
         process.stdin.flush()
         process.send_signal(number)
