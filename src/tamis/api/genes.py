@@ -14,7 +14,7 @@ from tamis.annotate.genes.spliced import SplicedModel
 from tamis.core.alphabet import DNA
 from tamis.core.errors import FormatError, InputError
 from tamis.core.genetic_code import GeneticCode, get_genetic_code
-from tamis.core.sequences import Record
+from tamis.core.sequences import Record, in_batches
 from tamis.core.threads import ordered_map, thread_count
 from tamis.formats import fasta, gene_features, gff3
 from tamis.formats.sequences import Sequences, is_file, read_blocks, sequences_name
@@ -115,7 +115,7 @@ def find_genes(
         del frames
 
     genes: list[Gene] = []
-    batches = list(_batches(records))
+    batches = list(in_batches(records, _BATCH_BASES))
     for batch, found in zip(batches, ordered_map(model.predict, batches, n_threads), strict=True):
         genes += found
         if progress:
@@ -156,19 +156,6 @@ def _read_genome(genome: Sequences) -> list[Record]:
     if not records:
         raise FormatError(sequences_name(genome), "no sequences")
     return list(records.values())
-
-
-def _batches(records: list[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    n_bases = 0
-    for record in records:
-        batch.append(record)
-        n_bases += len(record.sequence)
-        if n_bases >= _BATCH_BASES:
-            yield batch
-            batch, n_bases = [], 0
-    if batch:
-        yield batch
 
 
 def _location(gene: Gene) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Unpack, cast
 from tamis.api.search import Searcher
 from tamis.core.alphabet import AMINO, Alphabet, get_alphabet, guess_alphabet
 from tamis.core.errors import FormatError, InputError, TamisWarning
-from tamis.core.sequences import Record
+from tamis.core.sequences import Record, in_batches
 from tamis.core.threads import ordered_map, thread_count
 from tamis.engine import regroup
 from tamis.engine.choice import choose_search
@@ -70,7 +70,8 @@ class SimilarSearch:
             keywords["thresholds"] = read_thresholds(thresholds)  # once, for all batches
         self._keywords = keywords
 
-        batches = _batches(with_residues(read_sequences(queries, format), self._source))
+        records = with_residues(read_sequences(queries, format), self._source)
+        batches = in_batches(records, BATCH_RESIDUES)
         if not (ahead := list(islice(batches, 2))):
             raise FormatError(self._source, "no query sequences")
         self._is_one_batch = len(ahead) == 1
@@ -183,19 +184,6 @@ def with_residues(queries: Iterable[Record], source: str) -> Iterator[Record]:
         else:
             message = f"{source}: query {query.name} has no residues, and is left out"
             warnings.warn(message, TamisWarning, stacklevel=1)
-
-
-def _batches(queries: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
-    n_residues = 0
-    for query in queries:
-        batch.append(query)
-        n_residues += len(query.sequence)
-        if n_residues >= BATCH_RESIDUES:
-            yield batch
-            batch, n_residues = [], 0
-    if batch:
-        yield batch
 
 
 def _guessed_alphabet(queries: list[Record]) -> Alphabet:

@@ -83,6 +83,20 @@ class UnfinishedBlock(SequenceBlock):
     __slots__ = ()
 
 
+def in_batches(records: Iterable[Record], least_residues: int) -> Iterator[list[Record]]:
+    """Consecutive records; each batch but the last ends as soon as it has that many residues."""
+    batch: list[Record] = []
+    n_residues = 0
+    for record in records:
+        batch.append(record)
+        n_residues += len(record.sequence)
+        if n_residues >= least_residues:
+            yield batch
+            batch, n_residues = [], 0
+    if batch:
+        yield batch
+
+
 def sequence_table(alphabet: Alphabet | None) -> bytes:
     return alphabet.sequence_table if alphabet else LETTERS_TABLE
 
